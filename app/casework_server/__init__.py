@@ -1,0 +1,1 @@
+"""Starlette wiring, settings and the `casework` command."""

@@ -1,0 +1,1 @@
+"""Background jobs, run by arq or inside the embedded server."""
