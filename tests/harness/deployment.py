@@ -21,7 +21,7 @@ from harness.services import Redis
 SECRET = "a-signing-key-for-tests-and-for-nothing-else"
 # Wednesday, 10:00 in New York.
 START = datetime(2026, 9, 2, 14, tzinfo=UTC)
-CASEWORK = [sys.executable, "-m", "casework_server"]
+CASEWORK = (sys.executable, "-m", "casework_server")
 
 
 class Server(Process):
@@ -51,6 +51,7 @@ class Deployment:
                 is ignored. `set_clock` fires timers without one; mail, webhooks and the real clock need one
     serve_args  further arguments, such as `["--processes", "2"]`
     migrated    False leaves a PostgreSQL database empty, instead of copying a migrated one
+    command     how to run `casework`, to try another installation of it
     """
 
     def __init__(
@@ -65,9 +66,11 @@ class Deployment:
         workers=0,
         serve_args=(),
         migrated=True,
+        command=CASEWORK,
     ):
         self.postgres = postgres
         self.scaled = postgres is not None
+        self.command = command
         self.sandbox = sandbox
         self.now = clock
         self.serve_args = list(serve_args)
@@ -149,14 +152,14 @@ class Deployment:
     # Processes. Each one has stop(), kill(), start(), restart(), freeze(), thaw(), pid and log.
 
     def add_server(self):
-        argv = [*CASEWORK, "serve", *(["--sandbox"] if self.sandbox else []), *self.serve_args]
+        argv = [*self.command, "serve", *(["--sandbox"] if self.sandbox else []), *self.serve_args]
         log_path = self.folder / f"server-{len(self.servers)}.log"
         self.servers.append(Server(argv, log_path, self.http, env=self.env, cwd=self.folder))
         return self.servers[-1].start()
 
     def add_worker(self):
         log_path = self.folder / f"worker-{len(self.workers)}.log"
-        self.workers.append(Process([*CASEWORK, "worker"], log_path, env=self.env, cwd=self.folder))
+        self.workers.append(Process([*self.command, "worker"], log_path, env=self.env, cwd=self.folder))
         return self.workers[-1].start()
 
     def restart(self):
@@ -175,7 +178,7 @@ class Deployment:
     def run(self, *args, env=None, check=False, timeout=120, **options):
         """Runs `casework ARGS` to its end against the same data. Returns the CompletedProcess, as text."""
         result = subprocess.run(
-            [*CASEWORK, *map(str, args)],
+            [*self.command, *map(str, args)],
             env=_merged(self.env, env or {}),
             cwd=self.folder,
             capture_output=True,
