@@ -1,0 +1,132 @@
+"""SQLite. Quick statements run on the event loop; waiting for the disk and long reads go to threads."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager, closing
+from functools import cache
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import msgspec
+from sqlalchemy import Table
+from sqlalchemy.dialects.sqlite import dialect
+
+from casework.errors import Unavailable
+from casework.store.dialect.base import LOCK_SECONDS, Connection, Database, Row, Statement, overwrite_clause
+
+_DIALECT = dialect()
+_INLINE_SECONDS = 0.005  # a read that outlasts this is started again in a thread
+_OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+
+
+def _bind(statement: Statement, params: dict[str, Any]) -> tuple[str, list[Any]]:
+    sql, values = statement.bind(_DIALECT, params)
+    return sql, [
+        msgspec.json.encode(value).decode() if isinstance(value, list) else value for value in values
+    ]
+
+
+def _translated(error: sqlite3.OperationalError) -> Exception:
+    if error.sqlite_errorname.startswith(_OUTAGES):
+        return Unavailable(f"The database cannot be used: {error}. Try again shortly.")
+    return error
+
+
+@cache
+def _insert(table: Table, replace: bool) -> str:
+    names = table.columns.keys()
+    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+    return sql + overwrite_clause(table) if replace else sql
+
+
+class _Transaction(Connection):
+    def __init__(self, database: Database, connection: sqlite3.Connection) -> None:
+        self._database = database
+        self._connection = connection
+
+    async def fetch(self, statement: Statement, **params: Any) -> Sequence[Row]:
+        self._database.statement_count += 1
+        return self._connection.execute(*_bind(statement, params)).fetchall()
+
+    async def put(self, table: Table, rows: Sequence[Sequence[Any]], *, replace: bool = True) -> None:
+        if rows:
+            self._database.statement_count += 1
+            self._connection.executemany(_insert(table, replace), rows)
+
+    async def lock(self, names: Collection[str]) -> None:
+        """A write transaction already has the whole database."""
+
+
+class Sqlite(Database):
+    dialect = _DIALECT
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._writer = self._connect(wait=0)
+        self._writing = asyncio.Lock()
+        self._reader = self._connect(wait=0)
+        self._give_up_at = 0.0
+        self._reader.set_progress_handler(lambda: monotonic() > self._give_up_at, 5000)
+        self._scanning = asyncio.Semaphore(3)
+
+    def _connect(self, wait: float) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, LOCK_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=500
+        )
+        connection.executescript(
+            "PRAGMA synchronous=FULL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY;"
+            f"PRAGMA wal_autocheckpoint=4000; PRAGMA busy_timeout={wait * 1000:.0f}"
+        )
+        return connection
+
+    async def fetch(self, statement: Statement, **params: Any) -> Sequence[Row]:
+        self._give_up_at = monotonic() + _INLINE_SECONDS
+        try:
+            rows = self._reader.execute(*_bind(statement, params)).fetchall()
+        except sqlite3.OperationalError:
+            return await self.scan(statement, **params)
+        self.statement_count += 1
+        return rows
+
+    async def scan(self, statement: Statement, **params: Any) -> Sequence[Row]:
+        def read(sql: str, values: list[Any]) -> Sequence[Row]:
+            with closing(self._connect(wait=LOCK_SECONDS)) as connection:
+                return connection.execute(sql, values).fetchall()
+
+        self.statement_count += 1
+        try:
+            async with self._scanning:
+                return await asyncio.to_thread(read, *_bind(statement, params))
+        except sqlite3.OperationalError as error:
+            raise _translated(error) from error
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        async with self._writing:
+            try:
+                await self._begin()
+                yield _Transaction(self, self._writer)
+                await asyncio.to_thread(self._writer.commit)
+            except sqlite3.OperationalError as error:
+                raise _translated(error) from error
+            finally:
+                self._writer.rollback()
+
+    async def _begin(self) -> None:
+        """Wait for another process's transaction without stopping this one's event loop."""
+        give_up_at = monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                self._writer.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > give_up_at:
+                    raise
+            await asyncio.sleep(0.001)
+
+    async def close(self) -> None:
+        async with self._writing:
+            self._reader.close()
+            self._writer.close()

@@ -1,0 +1,1 @@
+"""Tables for API keys, webhooks and mail."""

@@ -1,0 +1,82 @@
+"""The tasks table, and how a task becomes a row of it."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Boolean, Column, ColumnElement, Index, Integer, Table, Text
+
+from casework.deadlines.clocks import is_breached
+from casework.store.tables.columns import NEVER, Code, Micros, metadata, micros
+from casework.tasks.model import Task
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Code, primary_key=True),
+    Column("status", Code, nullable=False),
+    Column("is_open", Boolean, nullable=False),
+    Column("priority", Integer, nullable=False),
+    Column("deadline", Micros, nullable=False),
+    Column("created_at", Micros, nullable=False),
+    Column("due_at", Micros),
+    Column("queue_id", Code),
+    Column("assigned_to_id", Code),
+    Column("group_name", Code),
+    Column("approval_id", Code),
+    Column("subject_id", Code),
+    Column("task_type", Code),
+    Column("programs", Code, nullable=False),
+    Column("is_expedited", Boolean, nullable=False),
+    Column("is_breached", Boolean, nullable=False),
+    Column("chain", Code, nullable=False),  # the hash of the task's latest event
+    Column("doc", Text, nullable=False),
+)
+t = tasks.c
+URGENCY = (t.priority, t.deadline, t.created_at, t.id)
+
+
+def partial_index(name: str, *columns: Any, where: ColumnElement[bool]) -> None:
+    Index(name, *columns, postgresql_where=where, sqlite_where=where)
+
+
+# Every index here is written on every action, so each must earn its place.
+Index("tasks_by_status", t.status, *URGENCY)
+Index("tasks_by_queue", t.queue_id, t.status, *URGENCY)
+Index("tasks_by_age", t.status, t.created_at, t.id)
+partial_index("tasks_by_assignee", t.assigned_to_id, t.is_open, *URGENCY, where=t.assigned_to_id.is_not(None))
+partial_index("tasks_by_group", t.group_name, t.is_open, where=t.group_name.is_not(None))
+partial_index("tasks_by_subject", t.subject_id, where=t.subject_id.is_not(None))
+partial_index("tasks_by_approval", t.approval_id, where=t.approval_id.is_not(None))
+partial_index("tasks_by_timer", t.due_at, where=t.due_at.is_not(None))
+
+decode_task = msgspec.json.Decoder(Task).decode
+_encode = msgspec.json.Encoder().encode
+
+
+def task_row(task: Task, chain: str) -> tuple[Any, ...]:
+    deadline = task.next_deadline
+    return (
+        task.id,
+        task.status.value,
+        task.is_open,
+        task.priority,
+        NEVER if deadline is None else micros(deadline),
+        micros(task.created_at),
+        micros(task.due_at),
+        task.queue_id,
+        task.assigned_to_id,
+        task.group,
+        task.approval_id,
+        task.subject_id,
+        task.task_type,
+        program_list(*task.programs),
+        task.is_expedited,
+        is_breached(task),
+        chain,
+        _encode(task).decode(),
+    )
+
+
+def program_list(*programs: str) -> str:
+    """Delimited on both sides, so that one program can be found as a substring."""
+    return "\n" + "\n".join(programs) + "\n"

@@ -1,0 +1,46 @@
+"""`tasks/visibility.py` in SQL. Every list, count and report starts from these."""
+
+from enum import Enum, auto
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, exists, true
+
+from casework.auth.callers import Caller
+from casework.store.dialect import among
+from casework.store.tables.records import approval_viewers
+from casework.store.tables.tasks import t
+from casework.tasks.visibility import badges
+
+
+class Scope(Enum):
+    """The shape of a caller's condition. `viewer_params` gives its values."""
+
+    EVERYTHING = auto()
+    ALL_CASEWORK = auto()
+    OWN_QUEUES = auto()
+
+
+def scope_of(caller: Caller | None) -> Scope:
+    if caller is None or caller.is_admin:
+        return Scope.EVERYTHING
+    return Scope.ALL_CASEWORK if caller.is_system else Scope.OWN_QUEUES
+
+
+def viewer_params(caller: Caller | None) -> dict[str, Any]:
+    if caller is None:
+        return {}
+    me = caller.id if caller.is_staff else None
+    return {"viewer_id": me, "viewer_queues": list(caller.queues), "viewer_badges": list(badges(caller))}
+
+
+def visible(scope: Scope, approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[bool]:
+    """For a query over tasks, or over events joined to their tasks."""
+    if scope is Scope.EVERYTHING:
+        return true()
+    viewers = approval_viewers.c
+    has_badge = exists().where(viewers.approval_id == approval_id, among(viewers.badge, "viewer_badges"))
+    if scope is Scope.ALL_CASEWORK:
+        casework = t.queue_id.is_not(None)
+    else:
+        casework = among(t.queue_id, "viewer_queues") | (t.assigned_to_id == bindparam("viewer_id"))
+    return casework | (approval_id.is_not(None) & has_badge)
