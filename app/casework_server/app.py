@@ -1,0 +1,47 @@
+"""The ASGI application."""
+
+from starlette.applications import Starlette
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from casework.errors import Unavailable
+from casework.service import Service
+from casework_schema.execution import Limits
+from casework_schema.schema import schema
+from casework_server.pages import Pages
+from casework_server.settings import Settings
+from casework_server.transport import GraphQLEndpoint
+
+
+class App:
+    def __init__(self, service: Service, settings: Settings, limits: Limits, pages: Pages) -> None:
+        self.service = service
+        self.graphql = GraphQLEndpoint(
+            service, schema, limits, cors_origins=settings.cors_origins, graphiql_page=pages.graphiql_page
+        )
+        routes = [Route("/healthz", _healthz), Route("/readyz", self._readyz), *pages.routes]
+        self._rest = Starlette(routes=routes)
+        self.asgi: ASGIApp = self._dispatch
+        if settings.cors_origins:
+            headers = ["Authorization", "Content-Type"]
+            self.asgi = CORSMiddleware(self.asgi, settings.cors_origins, ["GET", "POST"], headers)
+
+    async def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Straight to the endpoint: a router and its middleware cost a fifth as much as a whole action.
+        await (self.graphql if scope["path"] in ("/graphql", "/graphql/") else self._rest)(
+            scope, receive, send
+        )
+
+    async def _readyz(self, request: Request) -> Response:
+        try:
+            await self.service.look()
+        except Unavailable as error:
+            return JSONResponse({"status": "unavailable", "reason": error.message}, 503)
+        return JSONResponse({"status": "ready"})
+
+
+async def _healthz(request: Request) -> Response:
+    return JSONResponse({"status": "alive"})

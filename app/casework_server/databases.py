@@ -1,0 +1,94 @@
+"""Opening and migrating the database that the settings name, with one-line errors."""
+
+import sqlite3
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import asyncpg
+from sqlalchemy import column, select, table
+from sqlalchemy.exc import DBAPIError
+
+from casework.errors import SetupError, Unavailable
+from casework.store.dialect import Database, Statement
+from casework.store.dialect.postgres import Postgres
+from casework.store.dialect.sqlite import Sqlite
+from casework_migrations import REVISIONS
+from casework_server.settings import Settings
+
+_REVISION = Statement(select(column("version_num")).select_from(table("alembic_version")))
+
+
+@contextmanager
+def _explained(settings: Settings) -> Iterator[None]:
+    name = (
+        "PostgreSQL at CASEWORK_DATABASE_URL"
+        if settings.database_url
+        else f"the database {settings.sqlite_path}"
+    )
+    try:
+        yield
+    except (
+        OSError,
+        asyncpg.PostgresError,
+        asyncpg.InterfaceError,
+        sqlite3.Error,
+        DBAPIError,
+        Unavailable,
+    ) as error:
+        cause = str(error.orig if isinstance(error, DBAPIError) else error).partition("\n")[0]
+        raise SetupError(f"Cannot use {name}: {cause or 'it did not answer in time'}") from None
+
+
+async def _connect(settings: Settings) -> Database:
+    if settings.database_url:
+        return await Postgres.connect(settings.database_url, settings.database_connections)
+    return Sqlite(settings.sqlite_path)
+
+
+async def _is_current(db: Database) -> bool:
+    try:
+        rows = await db.fetch(_REVISION)
+    except (asyncpg.UndefinedTableError, sqlite3.OperationalError):
+        return False
+    if rows and rows[0][0] not in REVISIONS:
+        raise SetupError(f"The database has format {rows[0][0]}, which needs a newer Casework than this.")
+    return bool(rows) and rows[0][0] == REVISIONS[-1]
+
+
+async def migrate(settings: Settings) -> bool:
+    """Returns whether there was anything to do."""
+    with _explained(settings):
+        if not settings.database_url:
+            settings.make_data_dir()
+            settings.sqlite_path.touch(0o600)
+        db = await _connect(settings)
+        try:
+            if await _is_current(db):
+                return False
+        finally:
+            await db.close()
+        from casework_migrations import upgrade  # slow to import, and seldom needed
+
+        if settings.database_url:
+            await upgrade.upgrade_postgres(settings.database_url)
+        else:
+            upgrade.upgrade_sqlite(settings.sqlite_path)
+        return True
+
+
+@asynccontextmanager
+async def open_database(settings: Settings, *, create: bool = False) -> AsyncIterator[Database]:
+    """SQLite is migrated on the way. `create` allows for there being none yet."""
+    if not settings.database_url:
+        if not (create or settings.sqlite_path.exists()):
+            raise SetupError(f"There is no database at {settings.sqlite_path}. Check CASEWORK_DATA_DIR.")
+        await migrate(settings)
+    with _explained(settings):
+        db = await _connect(settings)
+    try:
+        with _explained(settings):
+            if not await _is_current(db):
+                raise SetupError("The database is not migrated. Run `casework migrate`.")
+        yield db
+    finally:
+        await db.close()

@@ -1,0 +1,1 @@
+"""Queue summaries, workload and metrics."""
