@@ -49,7 +49,8 @@ class Outcome:
     __slots__ = ("error", "result")
 
     def __init__(self, outcome: Any) -> None:
-        self.result, self.error = (None, outcome) if isinstance(outcome, Refusal) else (outcome, None)
+        self.error = outcome if isinstance(outcome, Refusal) else None
+        self.result: Any = outcome if self.error is None else None
 
 
 def _result(root: Outcome) -> Any:

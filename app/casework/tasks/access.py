@@ -1,5 +1,7 @@
 """The checks that every command on an existing task starts with."""
 
+from typing import Any, ClassVar
+
 from casework.approvals.model import Approval
 from casework.auth.callers import Caller
 from casework.change import Change, Command, Needs
@@ -10,7 +12,7 @@ from casework.tasks.visibility import can_see_task
 
 
 class TaskCommand(Command, frozen=True, kw_only=True):
-    returns = Task
+    returns: ClassVar[Any] = Task
     id: str
     expected_version: int | None = None
 
