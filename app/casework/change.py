@@ -56,7 +56,6 @@ class State:
     directory: Mapping[str, User] | None = None
     users: dict[str, User] = field(default_factory=dict)  # newer than `directory`
     loads: dict[str, int] = field(default_factory=dict)
-    candidates: dict[tuple[Caller, str | None], list[str]] = field(default_factory=dict)
     by_subject: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, task: Task) -> None:

@@ -9,7 +9,7 @@ from strawberry import ID
 from casework import policy
 from casework.deadlines import clocks
 from casework.deadlines.timers import timers
-from casework.store.log import Entry, read_histories
+from casework.store.log import read_histories
 from casework.store.paging import page_size
 from casework.store.records import APPROVALS
 from casework.tasks import model
@@ -140,29 +140,26 @@ class Task:
 
     @resolver("For an approval task, its approval.", LazyApproval | None)
     @staticmethod
-    async def approval(root: model.Task, info: Info) -> Any:
+    def approval(root: model.Task, info: Info) -> Any:
         if root.approval_id is None:
             return None
         db = info.context.service.db
-        return await info.context.load("approval", root.approval_id, lambda ids: APPROVALS.read(db, ids))
+        return info.context.load("approval", root.approval_id, lambda ids: APPROVALS.read(db, ids))
 
     @resolver(
         "Its latest events and comments, oldest first. `events` pages through all of them.", list[LazyEvent]
     )
     @staticmethod
-    async def history(
+    def history(
         root: model.Task,
         info: Info,
         last: Annotated[int | None, argument("How many: 50 unless given, 500 at most.")] = None,
-    ) -> list[Entry]:
+    ) -> Any:
         context, size = info.context, page_size("last", last)
         if root.approval_id is None and not can_see_task(context.caller, root, None):
             return []
         db = context.service.db
-        entries: list[Entry] = await context.load(
-            ("history", size), root.id, lambda ids: read_histories(db, ids, size)
-        )
-        return entries
+        return context.load(("history", size), root.id, lambda ids: read_histories(db, ids, size))
 
 
 @strawberry.type(description="The result of a mutation on a task.")

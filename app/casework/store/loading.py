@@ -41,14 +41,11 @@ async def load(tx: Connection, needs: Needs, directory: Mirror[User]) -> tuple[S
     state = State(dict.fromkeys(needs.tasks), dict.fromkeys(needs.records), frozenset(needs.locks))
     chains: dict[str, str] = {}
 
-    def take(rows: Iterable[Row]) -> list[str]:
-        ids = []
+    def take(rows: Iterable[Row]) -> None:
         for row in rows:
             task = decode_task(row[0])
             state.add(task)
             chains[task.id] = row[1]
-            ids.append(task.id)
-        return ids
 
     wanted: dict[type[Any], list[str]] = defaultdict(list)
     for kind, record_id in needs.records:
@@ -65,8 +62,7 @@ async def load(tx: Connection, needs: Needs, directory: Mirror[User]) -> tuple[S
     if task_ids:
         take(await tx.fetch(_BY_ID, ids=list(task_ids)))
     for caller, queue_id in needs.candidates:
-        picked = take(await lock_next_task(tx, caller, queue_id, state))
-        state.candidates.setdefault((caller, queue_id), []).extend(picked)
+        take(await lock_next_task(tx, caller, queue_id, state))
 
     if needs.directory:
         await directory.refresh(tx)

@@ -1,6 +1,7 @@
 """The one write path. Commands that arrive while a transaction runs share the next one."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ from casework.store.ids import new_id
 from casework.store.loading import load
 from casework.store.records import Mirror
 from casework.store.saving import save
+
+log = logging.getLogger(__name__)
 
 BATCH = 500  # larger batches save little, and hold their locks against people's actions for longer
 _ATTEMPTS = 20
@@ -78,7 +81,10 @@ class Writer:
         try:
             while self._waiting:
                 batch = [self._waiting.popleft() for _ in range(min(BATCH, len(self._waiting)))]
-                await self.commit([job for job, _ in batch])
+                try:
+                    await self.commit([job for job, _ in batch])
+                except Exception:  # the outcomes are set by now, and their callers are waiting
+                    log.exception("Announcing a commit failed")
                 for _, done in batch:
                     if not done.cancelled():
                         done.set_result(None)

@@ -13,7 +13,7 @@ from casework.tasks.determinations import REJECTED, finish_determination, pair
 from casework.tasks.firing import CLIENT_UNRESPONSIVE
 from casework.tasks.history import save
 from casework.tasks.lifecycle import perform
-from casework.tasks.model import EXPEDITED, LOW, Task
+from casework.tasks.model import EXPEDITED, LOW, Status, Task
 from casework.tasks.routing import prioritise
 from casework.tasks.visibility import can_see_task
 
@@ -79,7 +79,17 @@ class ClaimNext(Command, frozen=True, kw_only=True):
             raise forbidden("Only a case worker or supervisor may claim a task.")
         if self.queue_id is not None and self.queue_id not in actor.queues:
             raise invalid("queueId", "There is no such queue.")
-        for task in map(change.task, change.state.candidates[actor, self.queue_id]):
-            if objection(task, Action.CLAIM, actor) is None and can_see_task(actor, task, None):
-                return Act(id=task.id, action=Action.CLAIM).decide(change)
-        return None
+        # The one locked for this caller is among them, but another command may have loaded a better one.
+        claimable = [
+            task
+            for task in change.state.tasks.values()
+            if task is not None
+            and task.status is Status.PENDING
+            and self.queue_id in (None, task.queue_id)
+            and can_see_task(actor, task, None)
+            and objection(task, Action.CLAIM, actor) is None
+        ]
+        if not claimable:
+            return None
+        best = min(claimable, key=lambda task: (task.assigned_to_id is None, task.urgency))
+        return Act(id=best.id, action=Action.CLAIM).decide(change)

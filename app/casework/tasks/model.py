@@ -1,6 +1,6 @@
 """A task as it is stored. Field names and defaults are part of the stored format."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -28,6 +28,7 @@ DETERMINATION = "determination_approval"
 APPROVAL = "approval"
 
 EXPEDITED, NORMAL, LOW = 1, 3, 4
+_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -95,6 +96,11 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     def next_deadline(self) -> datetime | None:
         """The date that urgency goes by."""
         return min(filter(None, (self.statutory_deadline, self.sla_deadline, self.expires_at)), default=None)
+
+    @property
+    def urgency(self) -> tuple[int, datetime, datetime, str]:
+        """The least is the most urgent."""
+        return self.priority, self.next_deadline or _NEVER, self.created_at, self.id
 
     @property
     def application_id(self) -> str | None:
