@@ -67,7 +67,7 @@ _KEYS = {
     Order.OLDEST: URGENCY[2:],
     Order.NEWEST: URGENCY[2:],
 }
-_CONDITIONS: dict[str, ColumnElement[bool]] = {
+CONDITIONS: dict[str, ColumnElement[bool]] = {
     "queue_id": t.queue_id == bindparam("queue_id"),
     "assigned_to_id": t.assigned_to_id == bindparam("assigned_to_id"),
     "subject_id": t.subject_id == bindparam("subject_id"),
@@ -92,7 +92,7 @@ class _Shape(NamedTuple):
 
 def _shape(tasks: TaskList) -> tuple[_Shape, dict[str, Any]]:
     where = tasks.filter
-    params = {name: value for name in _CONDITIONS if (value := getattr(where, name)) is not None}
+    params = {name: value for name in CONDITIONS if (value := getattr(where, name)) is not None}
     statuses = frozenset(Status) if where.status is None else where.status
     shape = _Shape(statuses, tuple(params), scope_of(tasks.viewer), bool(tasks.groups))
     if where.due_before is not None:
@@ -106,6 +106,10 @@ def _shape(tasks: TaskList) -> tuple[_Shape, dict[str, Any]]:
 
 def is_status(status: Status) -> ColumnElement[bool]:
     return t.status == literal_column(f"'{status}'")  # a literal, for the planner
+
+
+def has_status(statuses: Iterable[Status]) -> ColumnElement[bool]:
+    return t.status.in_([literal_column(f"'{status}'") for status in sorted(statuses)])
 
 
 def _ranges(shape: _Shape, order: Order) -> list[ColumnElement[bool]]:
@@ -127,7 +131,7 @@ def _ranges(shape: _Shape, order: Order) -> list[ColumnElement[bool]]:
         if order is Order.DEADLINE:
             priorities = [t.priority == literal_column(str(n)) for n in range(EXPEDITED, LOW + 1)]
             ranges = [status & priority for status in ranges for priority in priorities]
-    common = and_(visible(shape.scope), *(_CONDITIONS[name] for name in shape.conditions))
+    common = and_(visible(shape.scope), *(CONDITIONS[name] for name in shape.conditions))
     ranges = [part & common for part in ranges]
     if shape.has_groups:
         ranges.append(among(t.group_name, "groups") & t.group_name.is_not(None) & t.is_open)

@@ -5,14 +5,15 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, bindparam, func, select, true
+from sqlalchemy import ColumnElement, bindparam, func, literal_column, select, true
 
 from casework.auth.callers import Caller
 from casework.errors import UnknownCursor, invalid
 from casework.events import Event
 from casework.store.dialect import Database, Row, Statement, among
 from casework.store.paging import merged
-from casework.store.tables.log import e, events
+from casework.store.tables.columns import NEVER
+from casework.store.tables.log import IS_MARK, MARK_SPACING, e, events
 from casework.store.tables.tasks import decode_task, t, tasks
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
 from casework.tasks.model import Task
@@ -129,3 +130,21 @@ async def read_histories(db: Database, subjects: list[str], limit: int) -> dict[
     for entry in sorted(entries, key=lambda entry: entry.position):
         histories[entry.event.subject].append(entry)
     return histories
+
+
+_CLOCK_SKEW = 3600 * 1_000_000  # the most that two servers' clocks are taken to differ
+_MARK = e.position + literal_column("0")  # or the planner would walk the log from one end
+_MARKS = Statement(
+    select(
+        func.min(_MARK).filter(e.time >= bindparam("start")),
+        func.max(_MARK).filter(e.time < bindparam("end")),
+        func.max(_MARK),
+    ).where(IS_MARK, e.time > literal_column(str(-NEVER)))
+)
+
+
+async def positions_between(db: Database, start: int, end: int) -> tuple[int, int]:
+    """Two positions that enclose every event of a time span, and few others."""
+    (row,) = await db.fetch(_MARKS, start=start - _CLOCK_SKEW, end=end + _CLOCK_SKEW)
+    first, last = row[0] or row[2] or 0, row[1] or 0
+    return first - 2 * MARK_SPACING, last + 2 * MARK_SPACING

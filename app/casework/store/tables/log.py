@@ -1,6 +1,6 @@
 """The event log and its head."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text, literal_column
 
 from casework.store.tables.columns import Code, Micros, Position, metadata
 from casework.store.tables.tasks import partial_index
@@ -35,3 +35,8 @@ Index("events_by_subject", e.subject, e.position)
 Index("events_by_type", e.type, e.position)
 Index("events_by_queue", e.queue_id, e.position)
 partial_index("events_by_old_queue", e.old_queue_id, e.position, where=e.old_queue_id.is_not(None))
+
+# Time follows position closely, so indexing one event in a thousand is enough to find a date's part of the log.
+MARK_SPACING = 1024
+IS_MARK = e.position.bitwise_and(literal_column(str(MARK_SPACING - 1))) == literal_column("0")
+partial_index("events_by_time", e.time, e.position, where=IS_MARK)

@@ -1,13 +1,15 @@
 """The tasks table, and how a task becomes a row of it."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
 from sqlalchemy import Boolean, Column, ColumnElement, Index, Integer, Table, Text
 
 from casework.deadlines.clocks import is_breached
+from casework.deadlines.model import TimerName
 from casework.store.tables.columns import NEVER, Code, Micros, metadata, micros
-from casework.tasks.model import Task
+from casework.tasks.model import WAITING, Task
 
 tasks = Table(
     "tasks",
@@ -28,6 +30,11 @@ tasks = Table(
     Column("programs", Code, nullable=False),
     Column("is_expedited", Boolean, nullable=False),
     Column("is_breached", Boolean, nullable=False),
+    Column("is_warned", Boolean, nullable=False),
+    Column("late_at", Micros, nullable=False),  # `deadline`, less those that a wait has paused
+    Column("statutory_deadline", Micros),
+    Column("claimed_at", Micros),
+    Column("finished_at", Micros),
     Column("chain", Code, nullable=False),  # the hash of the task's latest event
     Column("doc", Text, nullable=False),
 )
@@ -43,7 +50,9 @@ def partial_index(name: str, *columns: Any, where: ColumnElement[bool]) -> None:
 Index("tasks_by_status", t.status, *URGENCY)
 Index("tasks_by_queue", t.queue_id, t.status, *URGENCY)
 Index("tasks_by_age", t.status, t.created_at, t.id)
-partial_index("tasks_by_assignee", t.assigned_to_id, t.is_open, *URGENCY, where=t.assigned_to_id.is_not(None))
+partial_index("tasks_held", t.assigned_to_id, *URGENCY, where=t.assigned_to_id.is_not(None) & t.is_open)
+partial_index("tasks_once_held", t.assigned_to_id, *URGENCY, where=t.assigned_to_id.is_not(None) & ~t.is_open)
+partial_index("tasks_by_finish", t.finished_at, t.created_at, where=t.finished_at.is_not(None))
 partial_index("tasks_by_group", t.group_name, t.is_open, where=t.group_name.is_not(None))
 partial_index("tasks_by_subject", t.subject_id, where=t.subject_id.is_not(None))
 partial_index("tasks_by_approval", t.approval_id, where=t.approval_id.is_not(None))
@@ -54,13 +63,15 @@ _encode = msgspec.json.Encoder().encode
 
 
 def task_row(task: Task, chain: str) -> tuple[Any, ...]:
-    deadline = task.next_deadline
+    deadline = late_at = _or_never(task.next_deadline)
+    if task.blocked_at is not None and task.status in WAITING and deadline > micros(task.blocked_at):
+        late_at = _or_never(task.statutory_deadline)
     return (
         task.id,
         task.status.value,
         task.is_open,
         task.priority,
-        NEVER if deadline is None else micros(deadline),
+        deadline,
         micros(task.created_at),
         micros(task.due_at),
         task.queue_id,
@@ -72,9 +83,18 @@ def task_row(task: Task, chain: str) -> tuple[Any, ...]:
         program_list(*task.programs),
         task.is_expedited,
         is_breached(task),
+        any(TimerName.SLA_WARNING in clock.fired for clock in task.clocks),
+        late_at,
+        micros(task.statutory_deadline),
+        micros(task.claimed_at),
+        micros(task.finished_at),
         chain,
         _encode(task).decode(),
     )
+
+
+def _or_never(time: datetime | None) -> int:
+    return NEVER if time is None else micros(time)
 
 
 def program_list(*programs: str) -> str:
