@@ -43,13 +43,18 @@ class Idempotent:
     )
 
 
+def user_error(refusal: Refusal) -> UserError:
+    """graphql-core raises any exception that a field yields, so a refusal cannot stand for itself."""
+    return UserError(code=refusal.code, message=refusal.message, field=refusal.field)
+
+
 class Outcome:
     """The object behind every payload type."""
 
     __slots__ = ("error", "result")
 
     def __init__(self, outcome: Any) -> None:
-        self.error = outcome if isinstance(outcome, Refusal) else None
+        self.error = user_error(outcome) if isinstance(outcome, Refusal) else None
         self.result: Any = outcome if self.error is None else None
 
 

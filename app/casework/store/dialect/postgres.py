@@ -1,6 +1,6 @@
 """PostgreSQL, through asyncpg."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, Self
@@ -97,10 +97,13 @@ class Postgres(Database):
         self._scans = scans
 
     @classmethod
-    async def connect(cls, url: str, connections: int) -> Self:
+    async def connect(
+        cls, url: str, connections: int, open_one: Callable[..., Awaitable[Any]] = asyncpg.connect
+    ) -> Self:
         def pool(least: int, most: int, seconds: int, settings: dict[str, str]) -> Any:
             return asyncpg.create_pool(
                 url,
+                connect=open_one,
                 min_size=least,
                 max_size=most,
                 max_queries=2**62,
