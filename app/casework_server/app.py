@@ -1,5 +1,7 @@
 """The ASGI application."""
 
+from collections.abc import Awaitable, Callable
+
 from starlette.applications import Starlette
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
@@ -13,27 +15,36 @@ from casework_schema.execution import Limits
 from casework_schema.schema import schema
 from casework_server.pages import Pages
 from casework_server.settings import Settings
+from casework_server.traffic import Traffic
 from casework_server.transport import GraphQLEndpoint
 
 
 class App:
-    def __init__(self, service: Service, settings: Settings, limits: Limits, pages: Pages) -> None:
+    def __init__(
+        self,
+        service: Service,
+        settings: Settings,
+        limits: Limits,
+        pages: Pages,
+        trace: Callable[[ASGIApp], ASGIApp] | None = None,
+    ) -> None:
         self.service = service
         self.graphql = GraphQLEndpoint(
             service, schema, limits, cors_origins=settings.cors_origins, graphiql_page=pages.graphiql_page
         )
         routes = [Route("/healthz", _healthz), Route("/readyz", self._readyz), *pages.routes]
         self._rest = Starlette(routes=routes)
-        self.asgi: ASGIApp = self._dispatch
+        app: ASGIApp = self._dispatch
         if settings.cors_origins:
-            headers = ["Authorization", "Content-Type"]
-            self.asgi = CORSMiddleware(self.asgi, settings.cors_origins, ["GET", "POST"], headers)
+            headers = ["Authorization", "Content-Type", "X-Request-Id", "traceparent"]
+            exposed = ["Retry-After", "X-Request-Id"]
+            app = CORSMiddleware(app, settings.cors_origins, ["GET", "POST"], headers, expose_headers=exposed)
+        self.traffic = Traffic(pages.guard(trace(app) if trace else app))
 
-    async def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def _dispatch(self, scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
         # Straight to the endpoint: a router and its middleware cost a fifth as much as a whole action.
-        await (self.graphql if scope["path"] in ("/graphql", "/graphql/") else self._rest)(
-            scope, receive, send
-        )
+        app: ASGIApp = self.graphql if scope["path"] in ("/graphql", "/graphql/") else self._rest
+        return app(scope, receive, send)
 
     async def _readyz(self, request: Request) -> Response:
         try:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 import asyncpg
 from sqlalchemy import column, select, table
@@ -19,7 +20,7 @@ _REVISION = Statement(select(column("version_num")).select_from(table("alembic_v
 
 
 @contextmanager
-def _explained(settings: Settings) -> Iterator[None]:
+def explained(settings: Settings) -> Iterator[None]:
     name = (
         "PostgreSQL at CASEWORK_DATABASE_URL"
         if settings.database_url
@@ -29,6 +30,8 @@ def _explained(settings: Settings) -> Iterator[None]:
         yield
     except (
         OSError,
+        ValueError,
+        OverflowError,
         asyncpg.PostgresError,
         asyncpg.InterfaceError,
         sqlite3.Error,
@@ -55,9 +58,15 @@ async def _is_current(db: Database) -> bool:
     return bool(rows) and rows[0][0] == REVISIONS[-1]
 
 
+def existing_sqlite(settings: Settings) -> Path:
+    if not settings.sqlite_path.exists():
+        raise SetupError(f"There is no database at {settings.sqlite_path}. Check CASEWORK_DATA_DIR.")
+    return settings.sqlite_path
+
+
 async def migrate(settings: Settings) -> bool:
     """Returns whether there was anything to do."""
-    with _explained(settings):
+    with explained(settings):
         if not settings.database_url:
             settings.make_data_dir()
             settings.sqlite_path.touch(0o600)
@@ -80,13 +89,13 @@ async def migrate(settings: Settings) -> bool:
 async def open_database(settings: Settings, *, create: bool = False) -> AsyncIterator[Database]:
     """SQLite is migrated on the way. `create` allows for there being none yet."""
     if not settings.database_url:
-        if not (create or settings.sqlite_path.exists()):
-            raise SetupError(f"There is no database at {settings.sqlite_path}. Check CASEWORK_DATA_DIR.")
+        if not create:
+            existing_sqlite(settings)
         await migrate(settings)
-    with _explained(settings):
+    with explained(settings):
         db = await _connect(settings)
     try:
-        with _explained(settings):
+        with explained(settings):
             if not await _is_current(db):
                 raise SetupError("The database is not migrated. Run `casework migrate`.")
         yield db

@@ -1,6 +1,7 @@
 """Settings. Each is read from the environment, as CASEWORK_ and its name in capitals."""
 
 import os
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -18,7 +19,10 @@ _SHORTEST_SECRET = 32
 _SCHEMES = {
     "database_url": ("postgresql", "postgres"),
     "redis_url": ("redis", "rediss", "unix"),
+    "traces_url": ("http", "https"),
 }
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\sA-Z*]+")
 S = TypeVar("S", bound=msgspec.Struct)
 
 
@@ -37,12 +41,31 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     secret: str | None = None
     # Origins whose pages may call the API, separated by commas. None by default.
     cors_origins: tuple[str, ...] = ()
+    # How long a retry with the same idempotency key gets the first reply. Each keeps a copy of its reply.
+    idempotency_days: Annotated[int, msgspec.Meta(ge=1, le=3650)] = 30
+    # "debug" adds a line for every request, which slows each one.
+    log_level: str = "info"
+    # Where a server offers Prometheus metrics, to anyone who can reach it. Unset, nowhere.
+    metrics_port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None
+    metrics_host: str = "127.0.0.1"
+    # An OTLP/HTTP address for traces, such as http://collector:4318/v1/traces. Unset, there are none.
+    traces_url: str | None = None
 
     def __post_init__(self) -> None:
         for name, schemes in _SCHEMES.items():
             check_url(name, getattr(self, name), *schemes)
         if self.secret is not None and len(self.secret) < _SHORTEST_SECRET:
             raise SetupError(f"{PREFIX}SECRET must have at least {_SHORTEST_SECRET} characters.")
+        if self.log_level.lower() not in _LOG_LEVELS:
+            raise SetupError(f"{PREFIX}LOG_LEVEL must be one of {', '.join(_LOG_LEVELS)}.")
+        for origin in self.cors_origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise SetupError(
+                    f"{PREFIX}CORS_ORIGINS has {origin!r}, which no browser would send. "
+                    "Write it as https://app.example.org, in lower case and with no path."
+                )
+        if self.redis_url:
+            _check_redis_options(self.redis_url)
 
     @property
     def sqlite_path(self) -> Path:
@@ -96,6 +119,15 @@ def check_url(name: str, url: str | None, *schemes: str) -> None:
         raise SetupError(f"{PREFIX}{name.upper()} must be a URL such as {schemes[0]}://host:port.")
 
 
+def _check_redis_options(url: str) -> None:
+    from redis.asyncio import ConnectionPool  # slow to import
+
+    try:
+        ConnectionPool.from_url(url).make_connection()  # type: ignore[no-untyped-call]
+    except Exception:
+        raise SetupError(f"{PREFIX}REDIS_URL has an option that is unknown or not valid.") from None
+
+
 def from_environment(kind: type[S], prefix: str = PREFIX, environ: Mapping[str, str] = os.environ) -> S:
     """Read a struct's fields from the environment. An empty value counts as unset."""
     fields = {prefix + field.name.upper(): field for field in msgspec.structs.fields(kind)}
@@ -103,7 +135,7 @@ def from_environment(kind: type[S], prefix: str = PREFIX, environ: Mapping[str, 
     for name, text in environ.items():
         if name in fields and text:
             field = fields[name]
-            value = [item.strip() for item in text.split(",")] if get_origin(field.type) is tuple else text
+            value = _items(text) if get_origin(field.type) is tuple else text
             try:
                 values[field.name] = msgspec.convert(
                     value, field.type, strict=False, dec_hook=lambda t, v: t(v)
@@ -116,3 +148,7 @@ def from_environment(kind: type[S], prefix: str = PREFIX, environ: Mapping[str, 
             if close := get_close_matches(name.removeprefix(prefix), names, 1, 0.85):
                 raise SetupError(f"{name} is not a setting. Did you mean {prefix}{close[0]}?")
     return kind(**values)
+
+
+def _items(text: str) -> list[str]:
+    return [item for part in text.split(",") if (item := part.strip())]

@@ -27,6 +27,7 @@ _QUEUE = "casework:jobs"
 _GRACE_SECONDS = 0.15  # how overdue a duty may be before the poll stops waiting for its job
 _REDIS_SECONDS = 0.4  # how long the poll waits for Redis
 _RESTART_SECONDS = 1
+_WARN_EVERY_SECONDS = 60.0
 _JSON: dict[str, Any] = {
     "job_serializer": msgspec.json.encode,
     "job_deserializer": msgspec.json.decode,
@@ -68,6 +69,7 @@ class ArqRunner:
         return func(job, name=duty.name, keep_result=0, timeout=3600, max_tries=1)
 
     async def _work(self) -> None:
+        warned_at = -_WARN_EVERY_SECONDS
         while True:
             worker = Worker(
                 [self._job(duty) for duty in self._duties],
@@ -80,5 +82,13 @@ class ArqRunner:
             )
             try:
                 await worker.main()
-            except (RedisError, OSError):
-                await asyncio.sleep(_RESTART_SECONDS)  # arq gives up when Redis goes
+            except Exception as error:  # arq gives up when Redis goes
+                if time() - warned_at > _WARN_EVERY_SECONDS:
+                    warned_at = time()
+                    log.warning("Jobs cannot go through Redis (%s); running them from the poll", error)
+            finally:
+                # Whatever they had not committed is still due.
+                for task in worker.tasks.values():
+                    task.cancel()
+                await asyncio.gather(*worker.tasks.values(), return_exceptions=True)
+            await asyncio.sleep(_RESTART_SECONDS)

@@ -1,12 +1,14 @@
 """`casework serve`."""
 
 import asyncio
+from functools import partial
 
 import click
 
-from casework_server.serving import address, listen, run_process, run_processes
+from casework_server.databases import migrate
+from casework_server.processes import run_children
+from casework_server.serving import SHUTDOWN_SECONDS, address, listen, read_limits, run_child, run_process
 from casework_server.settings import Settings, from_environment
-from casework_server.wiring import open_service
 
 
 @click.command("serve")
@@ -21,17 +23,15 @@ from casework_server.wiring import open_service
 def command(host: str, port: int, processes: int, sandbox: bool) -> None:
     """Serve GraphQL at /graphql and the console at /."""
     settings = from_environment(Settings)
+    read_limits()  # refused before the database is touched
     listener = listen(host, port)
 
     def announce() -> None:
         click.echo(f"Casework is serving {address(listener)}/graphql{' as a sandbox' if sandbox else ''}")
 
-    async def check() -> None:  # once, so that a fault is reported once
-        async with open_service(settings, sandbox=sandbox):
-            announce()
-
     if processes == 1:
         run_process(settings, sandbox, listener, announce)
-    else:
-        asyncio.run(check())
-        run_processes(processes, settings, sandbox, listener)
+        return
+    if not settings.database_url:
+        asyncio.run(migrate(settings))  # once, rather than in every child at the same moment
+    run_children(processes, partial(run_child, settings, sandbox), listener, announce, SHUTDOWN_SECONDS + 5)

@@ -5,10 +5,11 @@ import gc
 import signal
 
 import click
-import uvloop
 
 from casework.errors import SetupError
 from casework.service import in_background
+from casework_server import logs
+from casework_server.running import open_tracing, run
 from casework_server.settings import Settings, from_environment
 from casework_server.wiring import duties, open_service
 from casework_workers.arq_worker import ArqRunner
@@ -23,15 +24,18 @@ def command() -> None:
             "A worker needs CASEWORK_DATABASE_URL and CASEWORK_REDIS_URL. "
             "Without both, `casework serve` runs the jobs."
         )
-    uvloop.run(_work(settings, settings.redis_url))
+    logs.configure(settings)
+    run(_work(settings, settings.redis_url))
 
 
 async def _work(settings: Settings, redis_url: str) -> None:
-    stopped = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    async with open_service(settings) as service:
-        gc.freeze()
-        async with in_background([ArqRunner(redis_url, duties(service, settings)).run()]):
-            click.echo("Casework worker is running")
-            await stopped.wait()
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    with open_tracing(settings) as tracing:
+        async with open_service(settings) as service:
+            own = [tracing.duty(duty) if tracing else duty for duty in duties(service, settings)]
+            for number in (signal.SIGINT, signal.SIGTERM):  # Windows has no `add_signal_handler`
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopped.set))
+            gc.freeze()
+            async with in_background([ArqRunner(redis_url, own).run()]):
+                click.echo("Casework worker is running")
+                await stopped.wait()
