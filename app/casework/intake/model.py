@@ -39,6 +39,9 @@ class Application(Struct, frozen=True, omit_defaults=True):
     def ended_after(self, time: datetime) -> bool:
         return self.ended_at is not None and self.ended_at > time
 
+    def rejected_after(self, time: datetime) -> bool:
+        return self.rejected_at is not None and self.rejected_at > time
+
     @property
     def is_live(self) -> bool:
         return self.submitted_at is not None and not self.ended_after(self.submitted_at)
