@@ -1,0 +1,1 @@
+"""What the benchmarks share: seeded sites, load over HTTP and websockets, metering and tables."""
