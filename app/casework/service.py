@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
 from casework.auth.gate import Gate
+from casework.auth.keys import ApiKey
+from casework.auth.oidc import Provider
 from casework.errors import Unavailable
 from casework.feed.tail import Feed
 from casework.feed.wakeups import Wakeups
@@ -28,6 +30,7 @@ class Service:
         queues: dict[str, Queue],
         wakeups: Wakeups | None,
         secret: str | None,
+        provider: Provider | None = None,
     ) -> None:
         self.db = db
         self.policy = policy
@@ -37,7 +40,8 @@ class Service:
         self.directory = self.mirrors[USERS.kind]
         self.writer = Writer(db, policy, self.clock, self.directory, self._committed)
         self.feed = Feed(db, self.look, _POLL_SECONDS_WITH_REDIS if wakeups else _POLL_SECONDS)
-        self.gate = Gate(secret, self.writer, queues)
+        self.gate = Gate(secret, self.writer, queues, self.mirrors[ApiKey], provider)
+        self._provider = provider
         self._wakeups = wakeups
         self._revision = 0
 
@@ -64,6 +68,8 @@ class Service:
         loops = [self.feed.run()]
         if self._wakeups:
             loops += [self._wakeups.send(), self._wakeups.listen(self.feed.wake)]
+        if self._provider:
+            loops.append(self._provider.keep_fresh())
         async with in_background(loops):
             try:
                 yield self

@@ -1,14 +1,16 @@
 """Settings for sign-in, webhooks and mail. Each is read from the environment, after its struct's prefix."""
 
-from contextlib import suppress
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from email.headerregistry import Address
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import msgspec
 
 from casework.auth.callers import Role
+from casework.auth.oidc import Provider, is_protected
 from casework.errors import SetupError
+from casework.mail.messages import parse_address
 from casework_server.settings import PREFIX, check_url, from_environment
 
 OIDC_PREFIX = PREFIX + "OIDC_"
@@ -72,16 +74,19 @@ class OidcSettings(msgspec.Struct, frozen=True, kw_only=True):
             roles.setdefault(name, set()).add(Role(role.lower()))
         return roles
 
-
-def is_protected(url: str) -> bool:
-    parts = urlsplit(url)
-    with suppress(ValueError):
-        return (
-            parts.scheme == "https"
-            or parts.hostname == "localhost"
-            or ip_address(parts.hostname or "").is_loopback
+    def provider(self) -> Provider | None:
+        if self.issuer is None or self.audience is None:
+            return None
+        paths = {
+            "sub": self.user_claim,
+            "roles": self.roles_claim,
+            "groups": self.groups_claim,
+            "name": self.name_claim,
+            "email": self.email_claim,
+        }
+        return Provider(
+            self.issuer, self.audience, self.algorithms, paths, self.roles(), self.jwks_url, self.jwks_seconds
         )
-    return False
 
 
 def oidc_settings() -> OidcSettings:
@@ -96,14 +101,23 @@ class WebhookSettings(msgspec.Struct, frozen=True, kw_only=True):
     retry_seconds: tuple[_Seconds, ...] = (5, 30, 120, 600, 1800, 7200, 18000, 36000, 50400, 72000, 86400)
     # How long an endpoint has to answer. A delivery that a dead worker held waits twice this long.
     timeout_seconds: Annotated[float, msgspec.Meta(gt=0, le=300)] = 15
+    # How long deliveries that arrived can still be looked up. Failed ones are kept until replayed.
+    keep_days: Annotated[float, msgspec.Meta(ge=0, le=36500)] = 7
     # The `source` of the CloudEvents sent. Give each installation its own if one receiver hears several.
     source: str = "/casework"
+
+    def __post_init__(self) -> None:
+        self.networks()
 
     def networks(self) -> list[IPv4Network | IPv6Network]:
         try:
             return [ip_network(network, strict=False) for network in self.allowed_networks]
         except ValueError as error:
             raise SetupError(f"{WEBHOOK_PREFIX}ALLOWED_NETWORKS is not valid: {error}.") from None
+
+
+def webhook_settings() -> WebhookSettings:
+    return from_environment(WebhookSettings, WEBHOOK_PREFIX)
 
 
 class MailSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -122,3 +136,11 @@ class MailSettings(msgspec.Struct, frozen=True, kw_only=True):
         check_url("public_url", self.public_url, "https", "http")
         if self.smtp_url and not self.public_url:
             raise SetupError(f"{PREFIX}SMTP_URL needs {PREFIX}PUBLIC_URL, for the links in mail.")
+        if self.smtp_url:
+            self.sender()
+
+    def sender(self) -> Address:
+        text = self.smtp_from or f"casework@{urlsplit(self.public_url or '').hostname}"
+        if (address := parse_address(text)) is None:
+            raise SetupError(f"{PREFIX}SMTP_FROM must be an address such as casework@example.org.")
+        return address

@@ -32,6 +32,7 @@ class Caller(Struct, frozen=True, cache_hash=True):
     reports: frozenset[str] = frozenset()  # the people whose supervisor the caller is
     abilities: Abilities | None = None  # set for an API key, which has no roles
     expires_at: float | None = None  # seconds since 1970, on the real clock
+    key_digest: str | None = None  # which of an API key's secrets was shown
 
     @property
     def is_staff(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 from time import time
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import jwt
 import msgspec
@@ -52,16 +52,35 @@ def issue_token(
     return jwt.encode(payload | {key: value for key, value in details.items() if value}, secret, _ALGORITHM)
 
 
+def is_own(token: str) -> bool:
+    """Which way to check it. Only Casework's own tokens are signed with a shared key."""
+    try:
+        return jwt.get_unverified_header(token).get("alg") == _ALGORITHM
+    except (jwt.PyJWTError, ValueError) as error:
+        raise not_valid(error) from None
+
+
 def read_token(secret: str, token: str) -> Identity:
     try:
         # The gate checks expiry, to the instant and on every use.
         checked = jwt.decode(
             token, secret, [_ALGORITHM], {"verify_exp": False, "verify_iat": False}, issuer=ISSUER
         )
-        payload = msgspec.convert(checked, _Payload)
     except (jwt.PyJWTError, ValueError) as error:
-        raise Unauthenticated(f"The token is not valid: {error}.") from None
+        raise not_valid(error) from None
+    return identity_from(checked)
+
+
+def identity_from(checked: dict[str, Any]) -> Identity:
+    try:
+        payload = msgspec.convert(checked, _Payload)
+    except ValueError as error:
+        raise not_valid(error) from None
     claims = Claims(
         tuple(sorted(set(payload.roles))), tuple(sorted(set(payload.groups))), payload.name, payload.email
     )
     return Identity(payload.sub, claims, payload.iat, payload.exp)
+
+
+def not_valid(error: Exception) -> Unauthenticated:
+    return Unauthenticated(f"The token is not valid: {error}.")

@@ -7,13 +7,16 @@ import msgspec
 from sqlalchemy import Table, bindparam, select
 
 from casework.approvals.model import Approval
+from casework.auth.keys import ApiKey
 from casework.change import R
 from casework.decide import Reply
 from casework.intake.model import Application, Receipt
+from casework.mail.notices import Notice
 from casework.staff.model import User
 from casework.store.dialect import Connection, Database, Statement, among
-from casework.store.tables import records
+from casework.store.tables import partners, records
 from casework.store.tables.columns import micros
+from casework.webhooks.model import SigningSecret, Webhook
 
 
 class Shelf(Generic[R]):
@@ -61,10 +64,17 @@ class Mirror(Generic[R]):
 
 APPROVALS = Shelf(Approval, records.approvals, lambda approval: (micros(approval.due_at),))
 USERS = Shelf(User, records.users)
+WEBHOOKS = Shelf(Webhook, partners.webhooks)
+SIGNING_SECRETS = Shelf(SigningSecret, partners.webhook_secrets)
+NOTICES = Shelf(Notice, partners.notices, lambda notice: (micros(notice.due_at),))
 
 _ALL: list[Shelf[Any]] = [
     APPROVALS,
     USERS,
+    WEBHOOKS,
+    SIGNING_SECRETS,
+    NOTICES,
+    Shelf(ApiKey, partners.api_keys),
     Shelf(Application, records.applications),
     Shelf(Receipt, records.receipts),
     Shelf(Reply, records.replies, lambda reply: (micros(reply.created_at),)),

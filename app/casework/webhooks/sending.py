@@ -1,0 +1,104 @@
+"""Posting to one endpoint. httpcore follows no redirect and uses no proxy, and lets us choose the address."""
+
+import asyncio
+import socket
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import httpcore
+import httpx
+
+from casework.webhooks.addresses import AddressRefused, Networks, check_address
+from casework.webhooks.messages import signed_headers
+from casework.webhooks.model import Answer, Delivery, SigningSecret
+
+AT_ONCE = 16  # requests in flight to one endpoint, from one process
+_CONNECT_SECONDS = 5  # for each address, so that one that is down leaves time for the next
+_MOST_READ = 64 * 1024
+_LONGEST_RETRY_AFTER = 3600
+_tls = cache(httpx.create_ssl_context)
+
+
+class _GuardedNetwork(httpcore.AsyncNetworkBackend):
+    """Connects to the very address that it checked, so a name cannot change its answer in between."""
+
+    def __init__(self, allowed: Networks, is_encrypted: bool) -> None:
+        self._allowed = allowed
+        self._is_encrypted = is_encrypted
+        self._network: Any = httpcore.AnyIOBackend()
+        self._resolving = asyncio.Lock()  # a dead name server must not take every resolver thread
+
+    async def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> Any:
+        async with self._resolving:
+            found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        failure: Exception | None = None
+        for address in dict.fromkeys(str(entry[4][0]) for entry in found):
+            try:
+                check_address(address, self._allowed, is_encrypted=self._is_encrypted)
+                return await self._network.connect_tcp(address, port, _CONNECT_SECONDS)
+            except AddressRefused as refusal:
+                failure = failure or refusal
+            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
+                failure = error
+        raise failure or OSError(f"{host} has no address")
+
+
+class Sender:
+    def __init__(self, allowed: Networks, timeout: float) -> None:
+        self._allowed = allowed
+        self._timeout = timeout
+        self._pools: dict[bool, httpcore.AsyncConnectionPool] = {}
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    async def send(self, url: str, secret: SigningSecret, delivery: Delivery) -> Answer:
+        answer = None
+        try:
+            async with (
+                asyncio.timeout(self._timeout),
+                self._post(httpx.URL(url), secret, delivery) as response,
+            ):
+                answer = _answer(response)
+                size = 0
+                async for chunk in response.aiter_stream():  # only so that the connection can be used again
+                    if (size := size + len(chunk)) > _MOST_READ:
+                        break
+                return answer
+        except AddressRefused as refusal:
+            error = refusal.message
+        except TimeoutError:
+            error = f"No answer in {self._timeout:g} seconds."
+        except Exception as failure:  # whatever an endpoint does, it is that delivery's failure alone
+            error = f"{type(failure).__name__}: {failure}"[:300]
+        return answer or Answer(None, error)
+
+    def _post(self, url: httpx.URL, secret: SigningSecret, delivery: Delivery) -> Any:
+        is_encrypted = url.scheme == "https"
+        if is_encrypted not in self._pools:
+            self._pools[is_encrypted] = httpcore.AsyncConnectionPool(
+                _tls() if is_encrypted else None,
+                max_connections=AT_ONCE,
+                keepalive_expiry=2,
+                network_backend=_GuardedNetwork(self._allowed, is_encrypted),
+            )
+        now = datetime.now(UTC)
+        headers = {"host": url.netloc.decode(), **signed_headers(delivery, secret.in_use(now), now)}
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        return self._pools[is_encrypted].stream(
+            "POST", target, headers=list(headers.items()), content=delivery.body.encode()
+        )
+
+
+def _answer(response: httpcore.Response) -> Answer:
+    status = response.status
+    if 200 <= status < 300:
+        return Answer(status)
+    wait = 0
+    with suppress(ValueError):
+        wait = min(int(httpx.Headers(response.headers).get("retry-after", "")), _LONGEST_RETRY_AFTER)
+    note = " Redirects are not followed." if 300 <= status < 400 else ""
+    return Answer(status, f"The endpoint answered {status}.{note}", wait)
