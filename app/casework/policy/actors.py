@@ -63,7 +63,7 @@ def resolve_actor_expression(source: str, variables: dict[str, Any]) -> list[str
     if _work(plan, source, variables) > MAX_WORK:
         return []
     value = evaluate(plan.expression, as_cel(variables))
-    users = value if isinstance(value, list) else [value]
+    users: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(user, str) and user.strip() for user in users):
         return []
     return list(dict.fromkeys(users))
@@ -73,6 +73,9 @@ def resolve_actor_expression(source: str, variables: dict[str, Any]) -> list[str
 def _plan(source: str, escalating: bool) -> _Plan:
     expression = compile_expression(_ENVS[escalating], source)
     code = code_only(source)
+    # These are the forms in which the scan below could mistake code for text.
+    if re.search(r'[rR][bB]?"|`', code) or re.search(r"\r(?!\n)", source):
+        raise ValueError("raw strings, backticks and lone carriage returns are not allowed")
     if re.search(r"\bmatches\s*\(", code):
         raise ValueError("matches() is not allowed; use startsWith(), endsWith() or contains()")
     joins = code.count("+")

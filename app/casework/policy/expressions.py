@@ -5,13 +5,8 @@ from typing import Any
 
 from cel_expr_python import cel
 
-# CEL's comments and string literals: raw, then with escapes; each long form before its short one.
-_TEXT = re.compile(
-    r"""//[^\n]*"""
-    r"""|[rR](?:\"\"\".*?\"\"\"|'''.*?'''|"[^"]*"|'[^']*')"""
-    r"""|(\"\"\"|'''|"|')(?:\\.|[^\\])*?\1""",
-    re.DOTALL,
-)
+# CEL's comments and string literals.
+_TEXT = re.compile(r"""//[^\n]*|(\"\"\"|'''|"|')(?:\\.|[^\\])*?\1""", re.DOTALL)
 LOOP = re.compile(r"\.\s*(?:all|exists|exists_one|filter|map)\s*\([\s(]*(\w*)")
 _INT64 = range(-(2**63), 2**63)
 

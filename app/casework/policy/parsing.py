@@ -2,6 +2,7 @@
 
 import hashlib
 import tomllib
+import unicodedata
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
@@ -50,7 +51,7 @@ def parse_policy(text: str) -> Policy:
     if len(text) > MAX_POLICY_CHARACTERS:
         raise SetupError(f"a policy can be at most {MAX_POLICY_CHARACTERS:,} characters long")
     try:
-        given = tomllib.loads(text)
+        given = tomllib.loads(unicodedata.normalize("NFC", text))
     except ValueError as error:
         raise SetupError(f"not valid TOML: {error}") from None
     except RecursionError:
