@@ -1,5 +1,7 @@
 import json
+from pathlib import Path
 
+import msgspec
 import pytest
 
 from casework.errors import OverLimit
@@ -28,7 +30,9 @@ def chain(length, body):
 
 OVER = {
     "tokens": ("{ item { label(prefix: [" + "1 " * 20_000 + "]) } }", None, "20,000 tokens"),
-    "comments": ("#\n" * 500_000 + "{ item { id } }", None, "line breaks"),
+    "comments": ("#\n" * 50_000 + "{ item { id } }", None, "line breaks"),
+    "length": (" " * 500_000 + "{ away }", None, "500,000 characters"),
+    "alias": (f"{{ {'a' * 129}: away }}", None, "128 characters"),
     "depth": (f"{{ item {{ {nested('twin', 19)} }} }}", None, "nested at most 20"),
     "depth through fragments": (chain(25, "twin { NEXT }"), None, "nested at most 20"),
     "chain of fragments": (chain(900, "NEXT"), None, "Fragments may be nested"),
@@ -39,13 +43,12 @@ OVER = {
     "page": ("{ items(first: 501) { nodes { id } } }", None, "at most 500"),
     "page by variable": ("query($n: Int) { items(last: $n) { nodes { id } } }", {"n": 501}, "at most 500"),
     "page by default": ("query($n: Int = 501) { items(first: $n) { nodes { id } } }", None, "at most 500"),
-    "nested lists": (f"{{ items {{ nodes {{ {nested('parts', 4)} }} }} }}", None, "costs more"),
-    "aliased pages": (f"{{ {aliases(50, 'items(first: 500) { nodes { id } }')} }}", None, "costs more"),
+    "nested lists": (f"{{ items {{ nodes {{ {nested('parts', 9)} }} }} }}", None, "costs more"),
+    "aliased pages": (f"{{ {aliases(100, 'items(first: 500) { nodes { id } }')} }}", None, "costs more"),
     "aliased roots": (f"{{ {aliases(300, 'item { id }')} }}", None, "costs more"),
-    "aliased text": (f"{{ items(first: 500) {{ nodes {{ {aliases(60, 'note')} }} }} }}", None, "costs more"),
     "introspection": (
-        f"{{ {aliases(100, '__schema { types { ...T } }')} }}"
-        f" fragment T on __Type {{ {aliases(6, 'fields { name }')} }}",
+        f"{{ {aliases(200, '__schema { types { ...T } }')} }}"
+        f" fragment T on __Type {{ {aliases(4, 'fields { name }')} }}",
         None,
         "costs more",
     ),
@@ -82,7 +85,7 @@ async def test_at_the_limit_it_runs(query, variables):
 
 
 def test_cost_follows_the_variables_of_each_request():
-    query = f"query($n: Int) {{ items(first: $n) {{ nodes {{ {nested('parts', 3)} }} }} }}"
+    query = f"query($n: Int) {{ items(first: $n) {{ nodes {{ {nested('parts', 6)} }} }} }}"
     small = engine.prepare(query, {"n": 10}).cost
     with pytest.raises(OverLimit):
         engine.prepare(query, {"n": 500})
@@ -90,9 +93,13 @@ def test_cost_follows_the_variables_of_each_request():
 
 
 @pytest.mark.parametrize("extra", ["", "broken"], ids=["generated code", "stock executor"])
-async def test_lists_that_turn_out_long_are_stopped_while_running(extra):
-    call = Engine(schema, Limits(max_cost=5_000)).prepare(f"{{ item {{ {extra} {nested('parts', 3)} }} }}")
-    response = json.loads(await call.execute(ToyContext(World([Row("1", width=100)]))))
+@pytest.mark.parametrize(
+    "selection", [nested("parts", 3), aliases(9, "note"), aliases(9, "data")], ids=range(3)
+)
+async def test_lists_and_texts_that_turn_out_long_are_stopped_while_running(selection, extra):
+    row = Row("1", width=100, note="x" * 100_000, data=["x" * 100_000])
+    call = Engine(schema, Limits(max_cost=5_000)).prepare(f"{{ item {{ {extra} {selection} }} }}")
+    response = json.loads(await call.execute(ToyContext(World([row]))))
     assert response["data"] is None
     assert response["errors"][0]["extensions"]["code"] == "OVER_LIMIT"
 
@@ -115,6 +122,11 @@ async def test_lists_that_turn_out_long_are_stopped_while_running(extra):
 def test_unreadable_json_is_a_bad_request(text):
     with pytest.raises(BadRequest):
         decode_json(text, limits)
+
+
+def test_json_with_too_many_values_is_refused():
+    with pytest.raises(OverLimit, match="200,000 values"):
+        decode_json(json.dumps([[1] * 1_000] * 200), limits)
 
 
 @pytest.mark.parametrize("depth", [33, 100_000])
@@ -169,3 +181,9 @@ async def test_the_cache_is_bounded_by_documents_and_by_their_plans():
         assert list(response["data"]["item"]) == [flag for flag in flags if not skipped[flag]]
         small.prepare(f"{{ a{number}: away }}")
         assert 0 < small.cached_weight <= 300
+
+
+def test_the_manual_gives_every_limit_and_its_default():
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    for name, default in msgspec.structs.asdict(limits).items():
+        assert f"| `{name.upper()}` | {default:,.0f} |" in manual

@@ -1,9 +1,12 @@
+import asyncio
+import contextlib
 import json
 from types import SimpleNamespace
 
 import pytest
 
 from casework_server.transport import admission
+from casework_server.transport.protocols import LONGEST_HEAD
 from transport.toy_server import NEWS
 
 GRAPHQL_JSON = "application/graphql-response+json"
@@ -99,3 +102,32 @@ async def test_each_caller_has_a_rate_across_transports(serve, monkeypatch):
     assert (await server.post("{ __typename }", Authorization="Bearer bo")).status_code == 200
     clock.monotonic = lambda: 101.0
     assert (await server.post("{ __typename }")).status_code == 200
+
+
+async def exchange(server, *parts):
+    """What the server sends, until it closes, in answer to raw bytes."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    with contextlib.closing(writer):
+        for part in parts:
+            writer.write(part)
+            await asyncio.sleep(0.01)
+        return await asyncio.wait_for(reader.read(), 20)
+
+
+async def test_endless_headers_are_refused(server):
+    head = b"GET /graphql HTTP/1.1\r\nCookie: ".ljust(LONGEST_HEAD + 1, b"x")
+    assert b"headers may be at most" in await exchange(server, head)
+
+
+@pytest.mark.parametrize("split", [False, True], ids=["one packet", "body later"])
+async def test_an_offer_to_upgrade_to_http2_is_ignored(server, split):
+    """Java's HttpClient makes one by default."""
+    body = json.dumps({"query": EDIT}).encode()
+    head = (
+        b"POST /graphql HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ann\r\n"
+        b"Content-Type: application/json\r\nContent-Length: %d\r\n" % len(body)
+    )
+    offer = head + b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAEAAEAA\r\n\r\n"
+    parts = [offer, body] if split else [offer + body]
+    answers = await exchange(server, *parts, head + b"Connection: close\r\n\r\n" + body)
+    assert answers.count(b'{"data":{"edit":{"id":"1"}}}') == len(server.world.done) == 2

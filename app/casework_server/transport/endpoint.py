@@ -29,6 +29,8 @@ from casework_server.transport.websocket import DIALECTS, Socket
 Headers = dict[bytes, bytes]
 
 CONTENT_TYPES = {name: (b"content-type", f"{name}; charset=utf-8".encode()) for name in (JSON, GRAPHQL_JSON)}
+# Readings of the header are cached.
+LONGEST_ACCEPT = 1_000
 NO_STORE = (b"cache-control", b"no-store")
 
 
@@ -67,7 +69,7 @@ class GraphQLEndpoint:
         if scope["type"] == "websocket":
             await self._serve_socket(scope, headers, receive, send)
             return
-        accept = accepted(headers.get(b"accept", b""))
+        accept = accepted(headers.get(b"accept", b"")[:LONGEST_ACCEPT])
         try:
             response = await self._serve_http(scope, headers, accept, receive, send)
         except Exception as error:

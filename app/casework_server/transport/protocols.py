@@ -1,13 +1,17 @@
 """How uvicorn must be set up to serve the endpoint."""
 
 import asyncio
+import sys
 from typing import Any
 
+from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from casework_schema.execution import Limits
+
+LONGEST_HEAD = 512 * 1024
 
 
 def uvicorn_options(limits: Limits) -> dict[str, Any]:
@@ -60,7 +64,51 @@ class _DropsStalledClients(asyncio.Protocol):
 
 
 class HTTPProtocol(_DropsStalledClients, HttpToolsProtocol):
-    pass
+    """Also limits a request's head, and serves requests that offer to upgrade to HTTP/2.
+
+    Java's HttpClient makes that offer by default. httptools then skips the body, so the request is
+    held back and parsed again without the offer.
+    """
+
+    _head_bytes = 0
+    _held_back = False
+    _body_starts: int | None = None
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        while self._body_starts is not None:
+            data = self._head_without_offer() + data[self._body_starts :]
+            self._held_back, self._body_starts = False, None
+            self.parser = HttpRequestParser(self)
+            super().data_received(data)
+        # httptools would buffer headers without end. The method is recorded once they are complete.
+        self._head_bytes = self._head_bytes + len(data) if self.scope and "method" not in self.scope else 0
+        if self._head_bytes > LONGEST_HEAD and not self.transport.is_closing():
+            self.send_400_response(f"A request's URL and headers may be at most {LONGEST_HEAD:,} bytes.")
+
+    def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade() and self._get_upgrade() not in (None, b"websocket"):
+            self._held_back = True
+        else:
+            super().on_headers_complete()
+
+    def on_message_complete(self) -> None:
+        if not self._held_back:
+            super().on_message_complete()
+
+    def _unsupported_upgrade_warning(self) -> None:
+        # uvicorn calls this while it handles the parser's exception, which says where the head ended.
+        if self._held_back and isinstance(upgrade := sys.exception(), HttpParserUpgrade):
+            self._body_starts = upgrade.args[0]
+
+    def _head_without_offer(self) -> bytes:
+        start = b"%b %b HTTP/%b" % (
+            self.parser.get_method(),
+            self.url,
+            self.parser.get_http_version().encode(),
+        )
+        headers = [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        return b"\r\n".join([start, *headers, b"", b""])
 
 
 class WebSocketProtocol(_DropsStalledClients, WebSocketsSansIOProtocol):

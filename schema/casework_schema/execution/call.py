@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 from graphql import GraphQLSchema
 
-from casework_schema.execution.cost import Tariff, too_costly
+from casework_schema.execution.cost import too_costly
 from casework_schema.execution.errors import describe
+from casework_schema.execution.limits import Limits
 from casework_schema.execution.operation import Operation
 from casework_schema.execution.run import Overspent, Root, Run
 from casework_schema.execution.selections import Arguments
@@ -27,10 +28,10 @@ UNSHARED = object()
 class Call:
     __slots__ = (
         "_arguments",
+        "_limits",
         "_operation",
         "_roots",
         "_schema",
-        "_tariff",
         "_variables",
         "cost",
         "kind",
@@ -44,7 +45,7 @@ class Call:
         roots: list[Root] | None,
         variables: dict[str, Any],
         arguments: Arguments,
-        tariff: Tariff,
+        limits: Limits,
         cost: int,
     ) -> None:
         self._schema = schema
@@ -52,7 +53,7 @@ class Call:
         self._roots = roots
         self._variables = variables
         self._arguments = arguments
-        self._tariff = tariff
+        self._limits = limits
         self.cost = cost
         self.kind = operation.kind
         self.used_stock = False
@@ -122,12 +123,13 @@ class Call:
                     if run.pending:
                         run.abandon()
             self.used_stock = True
+            run.budget = self._limits.max_cost
             return await self._stock(run, event).respond()
         except Overspent:
-            return {"data": None, "errors": [describe(too_costly(self._tariff.limits))]}
+            return {"data": None, "errors": [describe(too_costly(self._limits))]}
 
     def _run(self, context: object) -> Run:
-        return Run(context, self._arguments, self._tariff, self._tariff.limits.max_cost - self.cost)
+        return Run(context, self._arguments, self._limits.max_cost)
 
     def _stock(self, run: Run, event: object) -> StockExecutor:
         operation = self._operation

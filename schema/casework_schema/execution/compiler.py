@@ -25,13 +25,13 @@ from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.field import StrawberryField
 
 from casework_schema.execution.arguments import Converters
-from casework_schema.execution.cost import ASSUMED_LENGTH, is_sized
+from casework_schema.execution.cost import CHARACTERS_PER_UNIT, own_cost
 from casework_schema.execution.run import Root
 from casework_schema.execution.selections import Selection
 
 # For each scalar, a test that the value `{0}` assigns to `{1}` can go to the encoder unchanged.
 READY = {
-    "String": "type({0}) is str",
+    "String": f"type({{0}}) is str and len({{1}}) < {CHARACTERS_PER_UNIT}",
     "ID": "type({0}) is str",
     "Boolean": "type({0}) is bool",
     "Int": "type({0}) is int and -2147483648 <= {1} <= 2147483647",
@@ -50,7 +50,7 @@ def compile_roots(roots: list[Selection], converters: Converters, *, subscriptio
         (
             root.key,
             module.function(["return o" if subscription else f"return {module.read(root)}"]),
-            module.function([f"return {module.render(root, root.field.type, 'o', sized=False)}"]),
+            module.function([f"return {module.render(root, root.field.type, 'o')}"]),
         )
         for root in roots
     ]
@@ -100,20 +100,20 @@ class _Module:
             given.append(f"**{convert}(r.arguments[{self.constant(selection)}])")
         return f"{self.constant(resolver.wrapped_func)}({', '.join(given)})"
 
-    def render(self, selection: Selection, type_: GraphQLOutputType, value: str, *, sized: bool) -> str:
+    def render(self, selection: Selection, type_: GraphQLOutputType, value: str) -> str:
         """An expression that evaluates `value` once and gives what the encoder should see."""
         v = self.name("v")
         assign = f"({v} := {value})"
         required = isinstance(type_, GraphQLNonNull)
         inner: Any = type_.of_type if isinstance(type_, GraphQLNonNull) else type_
         if isinstance(inner, GraphQLList):
-            present = self.items(selection, inner.of_type, v, sized=sized or is_sized(selection))
+            present = self.items(selection, inner.of_type, v)
         elif selection.children is not None:
             present = f"{self.record(selection)}({v}, r)"
         elif isinstance(inner, GraphQLEnumType):
             present = f"{self.constant(_enum_names(inner))}[{v}]"
         elif isinstance(inner, GraphQLScalarType):
-            present = f"{self.constant(partial(_serialize, inner))}({v})"
+            present = f"r.metered({self.constant(partial(_serialize, inner))}({v}))"
             if ready := _ready(inner):
                 if required:
                     return f"({v} if {ready.format(assign, v)} else {present})"
@@ -122,31 +122,29 @@ class _Module:
             raise Unsupported
         return f"({'refuse()' if required else 'None'} if {assign} is None else {present})"
 
-    def items(self, selection: Selection, type_: GraphQLOutputType, v: str, *, sized: bool) -> str:
+    def items(self, selection: Selection, type_: GraphQLOutputType, v: str) -> str:
         items = f"({v} if type({v}) is tuple or type({v}) is list else listed({v}))"
         body = [
+            f"r.spend(len(o) * {own_cost(selection)})",
             "out = []",
-            f"for x in o: out.append({self.render(selection, type_, 'x', sized=False)})",
+            f"for x in o: out.append({self.render(selection, type_, 'x')})",
             "return out",
         ]
-        if not sized:
-            body.insert(0, f"if len(o) > {ASSUMED_LENGTH}: r.charge({self.constant(selection)}, o)")
         return f"{self.function(body)}({items}, r)"
 
     def record(self, selection: Selection) -> str:
         """A function that renders one object as a Struct, which builds and encodes faster than a dict."""
         children = selection.children or []
-        sized = is_sized(selection) and not selection.is_list
         keys = {f"a{index}": child.key for index, child in enumerate(children)}
         struct = self.constant(msgspec.defstruct("Rendered", list(keys), rename=keys, gc=False))
         values, computed = [], []
         for attribute, child in zip(keys, children, strict=True):
             field = _definition(child)
             if field is None or field.base_resolver is None:
-                values.append(self.render(child, child.field.type, self.read(child), sized=sized))
+                values.append(self.render(child, child.field.type, self.read(child)))
                 continue
             values.append("None")
-            rendered = self.render(child, child.field.type, "x", sized=sized)
+            rendered = self.render(child, child.field.type, "x")
             later = self.function(["x = o", f"return {rendered}"])
             computed += [
                 f"x = {self.read(child)}",

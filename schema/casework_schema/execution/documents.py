@@ -31,6 +31,8 @@ from casework_schema.execution.limits import Limits
 # KeyError on an undefined variable.
 RULES = (*specified_rules, MaybeNullValidationRule)
 MAX_ERRORS = 20
+# An alias is repeated for every row of a response.
+LONGEST_NAME = 128
 
 OPENING = (TokenKind.BRACE_L, TokenKind.BRACKET_L)
 CLOSING = (TokenKind.BRACE_R, TokenKind.BRACKET_R)
@@ -50,6 +52,10 @@ def read_document(schema: GraphQLSchema, text: str, limits: Limits) -> tuple[Doc
 
 
 def _count_tokens(text: str, limits: Limits) -> int:
+    if len(text) > limits.max_document_length:
+        raise OverLimit(
+            f"A document may have at most {limits.max_document_length:,} characters. Use variables."
+        )
     # Comments are tokens too, but the lexer skips any number of them in one step.
     if text.count("\n") + text.count("\r") > 2 * limits.max_tokens:
         raise OverLimit(f"A document may have at most {2 * limits.max_tokens:,} line breaks.")
@@ -63,6 +69,8 @@ def _count_tokens(text: str, limits: Limits) -> int:
             raise OverLimit(f"A document may have at most {limits.max_tokens:,} tokens. Use variables.")
         if depth > deepest:
             raise OverLimit(f"Brackets in a document may be nested at most {deepest} deep.")
+        if token.kind is TokenKind.NAME and token.end - token.start > LONGEST_NAME:
+            raise OverLimit(f"A name may have at most {LONGEST_NAME} characters.")
         if token.value and "\0" in token.value:
             raise BadRequest(NUL_REFUSED)
     return count + text.count("#")

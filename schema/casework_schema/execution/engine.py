@@ -11,7 +11,7 @@ from casework.errors import ErrorCode
 from casework_schema.execution.arguments import Converters
 from casework_schema.execution.call import Call
 from casework_schema.execution.compiler import Unsupported, compile_roots
-from casework_schema.execution.cost import Tariff, is_sized
+from casework_schema.execution.cost import Estimator, is_sized
 from casework_schema.execution.documents import MAX_ERRORS, read_document
 from casework_schema.execution.errors import RequestError
 from casework_schema.execution.inputs import guard_for
@@ -29,7 +29,7 @@ class Engine:
         if schema.extensions or any(map(is_abstract_type, self._schema.type_map.values())):
             raise TypeError("Plans and costs do not cover schema extensions, interfaces or unions.")
         self._limits = limits
-        self._tariff = Tariff(self._schema, limits)
+        self._estimator = Estimator(self._schema, limits)
         self._converters = Converters(schema)
         self._operations: OrderedDict[tuple[str, str | None], Operation] = OrderedDict()
         self.cached_weight = 0
@@ -58,10 +58,10 @@ class Engine:
             if guard:
                 guard(arguments[selection])
 
-        lengths = [self._tariff.length(selection, arguments) for selection in plan.sized]
+        lengths = [self._estimator.length(selection, arguments) for selection in plan.sized]
         if plan.priced is None or plan.priced[0] != lengths:
-            plan.priced = lengths, self._tariff.total(plan.selections, arguments)
-        return Call(self._schema, operation, plan.roots, variables, arguments, self._tariff, plan.priced[1])
+            plan.priced = lengths, self._estimator.total(plan.selections, arguments)
+        return Call(self._schema, operation, plan.roots, variables, arguments, self._limits, plan.priced[1])
 
     def _operation(self, query: str, name: str | None) -> Operation:
         key = query, name

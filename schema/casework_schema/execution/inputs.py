@@ -33,7 +33,7 @@ def decode_json(text: bytes | str, limits: Limits) -> Any:
         raise BadRequest(f"The request is not valid JSON in UTF-8: {error}.") from None
     except RecursionError:
         raise _too_deep(limits) from None
-    _check_json(value, limits, limits.max_json_depth)
+    _check_json(value, limits)
     return value
 
 
@@ -41,22 +41,29 @@ def _too_deep(limits: Limits) -> OverLimit:
     return OverLimit(f"JSON may be nested at most {limits.max_json_depth} deep.")
 
 
-def _check_json(value: Any, limits: Limits, room: int) -> None:
-    kind = type(value)
-    if kind is str:
-        if "\0" in value:
-            raise BadRequest(NUL_REFUSED)
-    elif kind is dict or kind is list:
-        if not room:
-            raise _too_deep(limits)
-        if kind is dict:
-            if "\0" in "".join(value):
-                raise BadRequest(NUL_REFUSED)
-            value = value.values()
-        for item in value:
-            _check_json(item, limits, room - 1)
-    elif kind is float and not math.isfinite(value):
-        raise BadRequest("A number is too large for JSON.")
+def _check_json(value: Any, limits: Limits) -> None:
+    level = [value]
+    values = depth = 0
+    while level:
+        values += len(level)
+        depth += 1
+        if values > limits.max_json_values:
+            raise OverLimit(f"JSON may hold at most {limits.max_json_values:,} values.")
+        below: list[Any] = []
+        for item in level:
+            kind = type(item)
+            if kind is str:
+                if "\0" in item:
+                    raise BadRequest(NUL_REFUSED)
+            elif kind is dict or kind is list:
+                if depth > limits.max_json_depth:
+                    raise _too_deep(limits)
+                if kind is dict and "\0" in "".join(item):
+                    raise BadRequest(NUL_REFUSED)
+                below += item.values() if kind is dict else item
+            elif kind is float and not math.isfinite(item):
+                raise BadRequest("A number is too large for JSON.")
+        level = below
 
 
 def guard_for(fields: Mapping[str, GraphQLArgument | GraphQLInputField], limits: Limits) -> Guard | None:
@@ -77,7 +84,7 @@ def guard_for(fields: Mapping[str, GraphQLArgument | GraphQLInputField], limits:
             for key, item in value.items():
                 check(key, type_.fields[key].type, item)
         elif _is_json(type_):
-            _check_json(value, limits, limits.max_json_depth)
+            _check_json(value, limits)
             if len(msgspec.json.encode(value)) > limits.max_json_bytes:
                 raise OverLimit(f"`{name}` is larger than {limits.max_json_bytes:,} bytes of JSON.")
 

@@ -1,11 +1,13 @@
 """The state of one execution of generated code."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sized
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from casework_schema.execution.cost import ASSUMED_LENGTH, Tariff
-from casework_schema.execution.selections import Arguments, Selection
+import msgspec
+
+from casework_schema.execution.cost import CHARACTERS_PER_UNIT
+from casework_schema.execution.selections import Arguments
 
 Step = Callable[[Any, "Run"], Any]
 
@@ -26,18 +28,17 @@ class Outcome(NamedTuple):
 
 
 class Overspent(Exception):
-    """Lists turned out longer than the operation could pay for."""
+    """Lists or texts turned out longer than the operation could pay for."""
 
 
 class Run:
     """Resolvers receive this as their `info`, of which they use only `context`."""
 
-    __slots__ = ("arguments", "budget", "context", "data", "outcomes", "pending", "tariff")
+    __slots__ = ("arguments", "budget", "context", "data", "outcomes", "pending")
 
-    def __init__(self, context: object, arguments: Arguments, tariff: Tariff, budget: int) -> None:
+    def __init__(self, context: object, arguments: Arguments, budget: int) -> None:
         self.context = context
         self.arguments = arguments
-        self.tariff = tariff
         self.budget = budget
         # Each awaitable with the object and attribute it fills, and the code that renders it.
         self.pending: list[tuple[Awaitable[Any], object, str, Step]] = []
@@ -45,11 +46,18 @@ class Run:
         self.outcomes: dict[str, Outcome] = {}
         self.data: dict[str, Any] = {}
 
-    def charge(self, selection: Selection, items: Sized) -> None:
-        """Pay for a list that is longer than was assumed."""
-        self.budget -= (len(items) - ASSUMED_LENGTH) * self.tariff.item(selection, self.arguments)
+    def spend(self, cost: int) -> None:
+        self.budget -= cost
         if self.budget < 0:
             raise Overspent
+
+    def metered(self, value: Any) -> Any:
+        """A scalar's value, paid for by its length."""
+        if isinstance(value, dict | list):
+            value = msgspec.Raw(msgspec.json.encode(value))
+        if isinstance(value, str | msgspec.Raw):
+            self.spend(len(value) // CHARACTERS_PER_UNIT)
+        return value
 
     async def serially(self, roots: list[Root], source: object) -> None:
         for key, resolve, render in roots:

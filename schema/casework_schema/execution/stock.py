@@ -18,12 +18,14 @@ from casework.errors import ErrorCode
 from casework_schema.execution.errors import RequestError, describe_field_errors
 from casework_schema.execution.run import Overspent, Run
 
+# A field takes this executor far longer than it takes generated code.
+FIELD_COST = 4
+
 
 class StockExecutor(StrawberryGraphQLCoreExecutionContext):
     """Carries on from a failed run, within a budget."""
 
     run: Run
-    fields_left: int
 
     @classmethod
     def prepare(
@@ -33,7 +35,7 @@ class StockExecutor(StrawberryGraphQLCoreExecutionContext):
         operation_name: str | None,
         variables: dict[str, Any],
         run: Run,
-        source: object = None,
+        source: object,
     ) -> "StockExecutor":
         def replay(
             resolve: Callable[..., Any], parent: Any, info: GraphQLResolveInfo[Any], /, **given: Any
@@ -52,13 +54,12 @@ class StockExecutor(StrawberryGraphQLCoreExecutionContext):
             raise RequestError.of(ErrorCode.INVALID_INPUT, executor)
         assert isinstance(executor, cls)
         executor.run = run
-        executor.fields_left = run.tariff.limits.max_cost
         return executor
 
     async def respond(self) -> dict[str, Any]:
         result = await await_maybe(self.execute_operation())
         assert isinstance(result, ExecutionResult)
-        if self.fields_left < 0:
+        if self.run.budget < 0:
             raise Overspent
         if result.errors:
             return {"data": result.data, "errors": describe_field_errors(result.errors)}
@@ -76,10 +77,13 @@ class StockExecutor(StrawberryGraphQLCoreExecutionContext):
     ) -> Any:
         if path.prev is None and path.key in self.run.data:
             return self.run.data[str(path.key)]
-        self.fields_left -= 1
-        if self.fields_left < 0:
+        self.run.budget -= FIELD_COST
+        if self.run.budget < 0:
             return None
         return super().execute_field(parent_type, source, field_details_list, path, position_context)
 
     def complete_list_value(self, *arguments: Any, **named: Any) -> Any:
-        return [] if self.fields_left < 0 else super().complete_list_value(*arguments, **named)
+        return [] if self.run.budget < 0 else super().complete_list_value(*arguments, **named)
+
+    def complete_leaf_value(self, return_type: Any, result: Any) -> Any:  # type: ignore[override]
+        return self.run.metered(super().complete_leaf_value(return_type, result))
