@@ -11,7 +11,6 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import asyncpg
-from strawberry.utils.str_converters import to_camel_case
 
 from benchmarks.rig import meters
 from benchmarks.rig.caseload import BUSY_QUEUE, review, worker_name
@@ -114,7 +113,7 @@ class Casework(GraphQLSide):
 
     async def create(self, connection, number, due=None):
         """With `due`, a timer escalates the task at that time."""
-        fields = {_camel(name): value for name, value in review(number).items()}
+        fields = review(number)
         if due:
             fields["slaDeadline"] = datetime.fromtimestamp(due, UTC) + _WARNING
         body = await connection.graphql(self._system, self.create_document, input=fields)
@@ -150,6 +149,3 @@ class Casework(GraphQLSide):
                 return connection.execute(statement).fetchall()
 
             yield fetch
-
-
-_camel = functools.cache(to_camel_case)

@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 
 from benchmarks.rig.tables import progress
+from benchmarks.seeding import seed
 from harness import Deployment, Postgres
 from harness.services import find_postgres
 
@@ -51,38 +52,39 @@ class DurablePostgres(Postgres):
         subprocess.run([str(part) for part in argv], check=True)
 
 
-def _stamp():
+def seed_folder(name, reseed):
+    """Where in the cache the data with this name belongs. What is out of date there is removed."""
     digest = hashlib.sha256(str(datetime.now(UTC).date()).encode())
     for pattern in _STORED_FORMAT:
         for path in sorted(ROOT.glob(pattern)):
             digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+    folder = CACHE / "seeds" / name / digest.hexdigest()[:12]
+    if reseed or not (folder.exists() and any(folder.iterdir())):
+        progress(f"Seeding {name}")
+        shutil.rmtree(folder.parent, ignore_errors=True)
+        folder.mkdir(parents=True)
+    return folder
 
 
 class Seeded:
-    """Data that `fill(site)` makes once. `postgres` is None for the embedded mode."""
+    """A database that holds `cases`. `postgres` is None for the embedded mode."""
 
-    def __init__(self, postgres, name, fill, reseed=False):
+    def __init__(self, postgres, name, cases, reseed=False):
         self.postgres = postgres
-        name = f"{name}-{'postgres' if postgres else 'sqlite'}"
-        self._path = CACHE / "seeds" / f"{name}.{_stamp()}"
-        if reseed or not self._path.exists():
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            for stale in self._path.parent.glob(f"{name}.*"):
-                stale.unlink()
-            progress(f"Seeding {name}")
-            self._seed(fill)
+        self._path = seed_folder(f"{name}-{'postgres' if postgres else 'sqlite'}", reseed) / "data"
+        if not self._path.exists():
+            self._seed(cases)
         if postgres:
             self._template = postgres.create_database()
             postgres.run("pg_restore", self._template, "--jobs", 2, self._path)
             postgres.sql(self._template, "VACUUM ANALYZE")
 
-    def _seed(self, fill):
+    def _seed(self, cases):
         draft = self._path.with_suffix(".draft")
         if self.postgres:
             self.postgres.template = None
         with Deployment(self.postgres, sandbox=False, servers=0) as site:
-            fill(site)
+            seed(site, cases)
             if self.postgres:
                 self.postgres.run(
                     "pg_dump", site.database, "--format=custom", "--compress=0", "--file", draft
@@ -94,12 +96,13 @@ class Seeded:
         draft.rename(self._path)
 
     @contextlib.contextmanager
-    def site(self, processes=1, **options):
-        """A running `Deployment`, with a worker if it is scaled. By default the clock is real."""
+    def site(self, processes):
+        """A running `Deployment` on the real clock, with a worker if it is scaled."""
         if self.postgres:
             self.postgres.template = self._template
-        options = {"sandbox": False, "serve_args": ["--processes", processes]} | options
-        with Deployment(self.postgres, servers=0, **options) as site:
+        with Deployment(
+            self.postgres, sandbox=False, servers=0, serve_args=["--processes", processes]
+        ) as site:
             if self.postgres:
                 site.add_worker()
             else:

@@ -9,7 +9,7 @@ _MARGIN = 1.6  # creating the tasks may take this much longer than the trial sug
 
 async def _create(side, count, due, width):
     async def create(connection, number):
-        await side.create(connection, 2 * number + 1, due)  # odd tasks stay out of the busy queue
+        await side.create(connection, 2 * number, due)  # even tasks stay out of the busy queue
 
     async with connections(side.port, width) as pool:
         timing = await drive(pool, create, range(count), seconds=60 + count / 20)

@@ -113,7 +113,7 @@ class PostGraphile(_Peer, GraphQLSide):
         return f"x-caller-id: {self.worker(number)}\r\n".encode()
 
     def pending(self, in_busy_queue=False):
-        where = f"AND queue_id = '{_uuid(_QUEUE, 0)}'" if in_busy_queue else ""
+        where = f"AND queue_id = '{_uuid(_QUEUE, 1)}'" if in_busy_queue else ""
         rows = self.sql(f"SELECT id::text FROM app.tasks WHERE status = 'pending' {where} ORDER BY id")
         return [row[0] for row in rows]
 
@@ -126,7 +126,7 @@ class PostGraphile(_Peer, GraphQLSide):
 
     def queue_events(self):
         selection = f"{{ type task {{ {_TASK_FIELDS} }} }}"
-        return {"query": f'subscription {{ queueEvents(queueId: "{_uuid(_QUEUE, 0)}") {selection} }}'}
+        return {"query": f'subscription {{ queueEvents(queueId: "{_uuid(_QUEUE, 1)}") {selection} }}'}
 
 
 class Dbos(_Peer):
