@@ -13,6 +13,7 @@ from sqlalchemy import bindparam, case, func, literal_column, null, select
 from casework.events import TASK
 from casework.reports.period import END, START, Period, Shape, share
 from casework.store.dialect import Database, Row, Statement
+from casework.store.dialect.reading import unindexed
 from casework.store.log import positions_between
 from casework.store.tables.columns import NEVER
 from casework.store.tables.log import e, events
@@ -82,8 +83,8 @@ _LEFT_OPEN = t.finished_at.is_(None) | (t.finished_at >= END)
 _HAD_SLA = _FINISHED & (t.deadline < literal_column(str(NEVER)))
 _COUNTS = {
     "created": t.created_at >= START,
-    "completed": _FINISHED & (t.status.concat("") == Status.COMPLETED.value),
-    "cancelled": _FINISHED & (t.status.concat("") == Status.CANCELLED.value),
+    "completed": _FINISHED & (unindexed(t.status) == Status.COMPLETED.value),
+    "cancelled": _FINISHED & (unindexed(t.status) == Status.CANCELLED.value),
     "backlog": _LEFT_OPEN,
     "overdue": _LEFT_OPEN & (t.late_at + literal_column("1") < END),
     "finished_with_sla": _HAD_SLA,
@@ -108,7 +109,7 @@ def _handlings(shape: Shape, by: Grouping | None, with_worker: bool) -> Statemen
     wait = case((t.claimed_at == e.time, e.time - t.created_at))
     return Statement(
         select(_KEYS[by], e.doc if with_worker else null(), wait, e.subject)
-        .select_from(events.join(tasks, t.id == e.subject.concat("")))
+        .select_from(events.join(tasks, t.id == unindexed(e.subject)))
         .where(e.type == bindparam("type"), e.position.between(bindparam("low"), bindparam("high")))
         .where(e.time >= START, e.time < END, shape.where())
     )

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Subquery, and_, bindparam, select, union_a
 from casework.auth.callers import Caller
 from casework.errors import invalid
 from casework.instants import FIRST_YEAR, LAST_YEAR
-from casework.store.lists import CONDITIONS, has_status
+from casework.store.dialect.reading import unindexed
+from casework.store.ranges import CONDITIONS, has_status
 from casework.store.tables.columns import micros
 from casework.store.tables.tasks import program_list, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
@@ -29,7 +30,7 @@ class Shape(NamedTuple):
 
     def where(self) -> ColumnElement[bool]:
         wanted = (CONDITIONS[name] for name in self.conditions)
-        return and_(t.queue_id.is_not(None), visible(self.scope), *wanted)
+        return and_(unindexed(t.queue_id).is_not(None), visible(self.scope), *wanted)
 
     def open_during(self, *columns: Any) -> Subquery:
         """The tasks that were open at any moment from START until END."""

@@ -12,7 +12,7 @@ from casework.auth.callers import Caller, Role
 from casework.feed.watches import LiveQuery, Watcher
 from casework.service import Service, in_background
 from casework.store.dialect import Statement, among
-from casework.store.lists import is_status
+from casework.store.ranges import is_status
 from casework.store.tables.columns import NEVER, instant, micros
 from casework.store.tables.tasks import t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
@@ -117,7 +117,7 @@ async def watch_summaries(service: Service, queues: tuple[str, ...]) -> AsyncGen
 
 
 async def workloads(service: Service, caller: Caller) -> list[Standing]:
-    """Everyone who holds work that the caller may see, and active case workers who hold none. Busiest first."""
+    """Those who hold work that the caller may see, and active case workers who hold none. Busiest first."""
     await service.look()
     found = {
         user.id: Standing(user.id)

@@ -1,19 +1,34 @@
 """Reading tasks: by id, as a page of a list, or as a count."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, and_, bindparam, func, literal_column, or_, select, true, tuple_
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    and_,
+    bindparam,
+    false,
+    func,
+    literal_column,
+    select,
+    true,
+    tuple_,
+)
 
 from casework.auth.callers import Caller
 from casework.errors import invalid
+from casework.store import search
 from casework.store.dialect import Database, Statement, among
-from casework.store.paging import merged
+from casework.store.dialect.reading import unindexed
+from casework.store.paging import in_order, merged
+from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params, ranges
+from casework.store.ranges import is_status as is_status
 from casework.store.tables.columns import NEVER, micros
 from casework.store.tables.tasks import URGENCY, decode_task, program_list, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
@@ -67,101 +82,99 @@ _KEYS = {
     Order.OLDEST: URGENCY[2:],
     Order.NEWEST: URGENCY[2:],
 }
-CONDITIONS: dict[str, ColumnElement[bool]] = {
-    "queue_id": t.queue_id == bindparam("queue_id"),
-    "assigned_to_id": t.assigned_to_id == bindparam("assigned_to_id"),
-    "subject_id": t.subject_id == bindparam("subject_id"),
-    "task_type": t.task_type == bindparam("task_type"),
-    "due_before": t.deadline < bindparam("due_before"),
-    "is_breached": t.is_breached == bindparam("is_breached"),
-    "is_expedited": t.is_expedited == bindparam("is_expedited"),
-    "is_unassigned": t.assigned_to_id.is_(None) == bindparam("is_unassigned"),
-    "program": func.replace(t.programs, bindparam("program", type_=t.programs.type), "") != t.programs,
-    "priority": among(t.priority, "priority"),
-}
+_PRIORITIES = frozenset(range(EXPEDITED, LOW + 1))
 
 
-class _Shape(NamedTuple):
-    """What a list's SQL depends on."""
-
-    statuses: frozenset[Status]
-    conditions: tuple[str, ...]
-    scope: Scope
-    has_groups: bool
-
-
-def _shape(tasks: TaskList) -> tuple[_Shape, dict[str, Any]]:
-    where = tasks.filter
-    params = {name: value for name in CONDITIONS if (value := getattr(where, name)) is not None}
+async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] | None:
+    """None for a list that nothing can be on."""
+    where, viewer = tasks.filter, tasks.viewer
     statuses = frozenset(Status) if where.status is None else where.status
-    shape = _Shape(statuses, tuple(params), scope_of(tasks.viewer), bool(tasks.groups))
+    priorities = None if where.priority is None else where.priority & _PRIORITIES
+    searching = (search.Search(), {}) if where.search is None else await search.plan(db, where.search)
+    if not statuses or priorities == frozenset() or searching is None:
+        return None
+    params = {name: value for name in CONDITIONS if (value := getattr(where, name)) is not None}
+    scope = scope_of(viewer)
+    few = (
+        viewer.queues
+        if viewer and scope is Scope.OWN_QUEUES and len(viewer.queues) <= MERGED_QUEUES
+        else None
+    )
+    shape = Shape(
+        statuses,
+        tuple(params),
+        scope,
+        None if few is None else len(few),
+        bool(tasks.groups),
+        where.is_breached,
+        where.is_unassigned,
+        priorities,
+        searching[0],
+    )
     if where.due_before is not None:
         params["due_before"] = micros(where.due_before)
     if where.program is not None:
         params["program"] = program_list(where.program.strip().lower())
-    if where.priority is not None:
-        params["priority"] = list(where.priority)
-    return shape, params | viewer_params(tasks.viewer) | {"groups": list(tasks.groups)}
+    params.update(is_breached=where.is_breached, is_unassigned=where.is_unassigned, groups=list(tasks.groups))
+    return shape, params | viewer_params(viewer) | queue_params(few or ()) | searching[1]
 
 
-def is_status(status: Status) -> ColumnElement[bool]:
-    return t.status == literal_column(f"'{status}'")  # a literal, for the planner
+def _at_priorities(priorities: frozenset[int] | None) -> ColumnElement[bool]:
+    if priorities is None:
+        return true()
+    return unindexed(t.priority).in_([literal_column(str(priority)) for priority in sorted(priorities)])
 
 
-def has_status(statuses: Iterable[Status]) -> ColumnElement[bool]:
-    return t.status.in_([literal_column(f"'{status}'") for status in sorted(statuses)])
+class _Bound(NamedTuple):
+    """Where a page starts or stops."""
+
+    name: str
+    priority: int
+    is_lower: bool
+
+    def admits(self, key: Sequence[Column[Any]]) -> ColumnElement[bool]:
+        values = tuple_(*(bindparam(f"{self.name}_{c.name}", type_=type(c.type)()) for c in key))
+        return tuple_(*key) > values if self.is_lower else tuple_(*key) < values
 
 
-def _ranges(shape: _Shape, order: Order) -> list[ColumnElement[bool]]:
-    """Conditions that share out the list, each of which an index holds in order."""
-    statuses = sorted(shape.statuses)
-    any_status = or_(*(t.status.concat("") == status.value for status in statuses))
-    ranges: list[ColumnElement[bool]]
-    if "subject_id" in shape.conditions:
-        ranges = [any_status]
-    elif "assigned_to_id" in shape.conditions:
-        kinds = ((t.is_open, OPEN), (~t.is_open, frozenset(Status) - OPEN))
-        ranges = [
-            and_(kind, true() if members <= shape.statuses else any_status)
-            for kind, members in kinds
-            if members & shape.statuses
-        ]
-    else:
-        ranges = [is_status(status) for status in statuses]
-        if order is Order.DEADLINE:
-            priorities = [t.priority == literal_column(str(n)) for n in range(EXPEDITED, LOW + 1)]
-            ranges = [status & priority for status in ranges for priority in priorities]
-    common = and_(visible(shape.scope), *(CONDITIONS[name] for name in shape.conditions))
-    ranges = [part & common for part in ranges]
-    if shape.has_groups:
-        ranges.append(among(t.group_name, "groups") & t.group_name.is_not(None) & t.is_open)
-    return ranges
+def _by_priority(shape: Shape, order: Order, bounds: tuple[_Bound, ...]) -> Iterator[ColumnElement[bool]]:
+    """Within one priority, an index is in order of deadline and can seek one."""
+    for priority in sorted(shape.priorities or _PRIORITIES):
+        tests = [t.priority == literal_column(str(priority))]
+        for bound in bounds:
+            if order is Order.DEADLINE or bound.priority == priority:
+                tests.append(bound.admits(URGENCY[1:]))
+            elif (priority > bound.priority) != bound.is_lower:
+                break
+        else:
+            yield and_(*tests)
 
 
 @lru_cache(1000)
-def _page_statement(
-    shape: _Shape, order: Order, has_after: bool, has_before: bool, backward: bool
-) -> Statement:
-    key = _KEYS[order]
-    newest_first = order is Order.NEWEST
-    bounds = []
-    for name, is_given, is_lower in (
-        ("after", has_after, not newest_first),
-        ("before", has_before, newest_first),
-    ):
-        if is_given:
-            bound = tuple_(*(bindparam(f"{name}_{column.name}", type_=type(column.type)()) for column in key))
-            bounds.append(tuple_(*key) > bound if is_lower else tuple_(*key) < bound)
-    streams = [select(t.doc).where(part, *bounds) for part in _ranges(shape, order)]
-    return merged(streams, key, descending=backward != newest_first)
+def _page_statement(shape: Shape, order: Order, bounds: tuple[_Bound, ...], backward: bool) -> Statement:
+    key, descending = _KEYS[order], backward != (order is Order.NEWEST)
+    by_age = order in (Order.OLDEST, Order.NEWEST)
+    whole = [and_(_at_priorities(shape.priorities), *(bound.admits(key) for bound in bounds))]
+    split = whole
+    if not by_age and (order is Order.DEADLINE or shape.priorities or "due_before" in shape.conditions):
+        split = list(_by_priority(shape, order, bounds))
+    parts = [
+        part.where & rest for part in ranges(shape, by_age) for rest in (split if part.is_long else whole)
+    ] or [false()]
+    if "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
+        # An inbox returns about every row that it reads.
+        return Statement(merged([select(t.doc, *key).where(part) for part in parts], key, descending))
+    page = merged([select(*key).where(part) for part in parts], key, descending).subquery()
+    doc = select(t.doc).where(t.id == page.c.id).scalar_subquery()
+    return Statement(select(doc).select_from(page).order_by(*in_order(page.c, descending)))
 
 
 @lru_cache(1000)
-def _count_statement(shape: _Shape) -> Statement:
-    counts = (
-        select(func.count()).select_from(t.id.table).where(part) for part in _ranges(shape, Order.URGENCY)
+def _count_statement(shape: Shape) -> Statement:
+    counting = select(func.count()).select_from(t.id.table).where(_at_priorities(shape.priorities))
+    return Statement(
+        select(literal_column("0"), *(counting.where(p.where).scalar_subquery() for p in ranges(shape)))
     )
-    return Statement(select(*(count.scalar_subquery() for count in counts)))
 
 
 _Time = Annotated[int, msgspec.Meta(ge=-NEVER, le=NEVER)]
@@ -174,7 +187,7 @@ def cursor_of(task: Task) -> str:
     return urlsafe_b64encode(msgspec.json.encode(key)).decode()
 
 
-def _bound(field: str, cursor: str | None) -> dict[str, Any]:
+def _cursor_params(field: str, cursor: str | None) -> dict[str, Any]:
     if cursor is None:
         return {}
     try:
@@ -195,20 +208,25 @@ async def read_page(
     backward: bool = False,
 ) -> tuple[list[Task], bool]:
     """The first `size` tasks between the cursors (the last, if `backward`), and whether there are more."""
-    shape, params = _shape(tasks)
-    params |= _bound("after", after) | _bound("before", before)
-    if not shape.statuses:
+    cursors = _cursor_params("after", after) | _cursor_params("before", before)
+    if (planned := await _shape(db, tasks)) is None:
         return [], False
-    statement = _page_statement(shape, tasks.order, after is not None, before is not None, backward)
-    rows = await db.fetch(statement, limit=size + 1, **params)
+    shape, params = planned
+    bounds = tuple(
+        _Bound(name, priority, (name == "after") != (tasks.order is Order.NEWEST))
+        for name in ("after", "before")
+        if (priority := cursors.get(f"{name}_priority"))
+    )
+    statement = _page_statement(shape, tasks.order, bounds, backward)
+    rows = await db.fetch(statement, limit=size + 1, **params, **cursors)
     page = [decode_task(row[0]) for row in rows[:size]]
     return page[::-1] if backward else page, len(rows) > size
 
 
 async def count(db: Database, tasks: TaskList) -> int:
-    shape, params = _shape(tasks)
-    if not shape.statuses:
+    if (planned := await _shape(db, tasks)) is None:
         return 0
+    shape, params = planned
     row: Any = (await db.fetch(_count_statement(shape), **params))[0]
     total: int = sum(row)
     return total

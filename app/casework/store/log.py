@@ -11,6 +11,7 @@ from casework.auth.callers import Caller
 from casework.errors import UnknownCursor, invalid
 from casework.events import Event
 from casework.store.dialect import Database, Row, Statement, among
+from casework.store.dialect.reading import unindexed
 from casework.store.paging import merged
 from casework.store.tables.columns import NEVER
 from casework.store.tables.log import IS_MARK, MARK_SPACING, e, events
@@ -25,7 +26,7 @@ _MERGED_TYPES = 8  # more than this, and one pass over the log is as quick as a 
 # that a backup was restored to, therefore never passes for a place in this log.
 _CURSOR = re.compile(r"([0-9]{1,18})-([0-9a-f]{16})")
 _HASH_AT = Statement(select(e.hash).where(e.position == bindparam("position")))
-_WITH_TASK = select(e.position, e.hash, e.doc, t.doc.label("task")).select_from(
+_WITH_TASK = select(e.position.label("position"), e.hash, e.doc, t.doc.label("task")).select_from(
     events.outerjoin(tasks, t.id == e.subject)
 )
 decode_event = msgspec.json.Decoder(Event).decode
@@ -73,8 +74,8 @@ def _statement(scope: Scope, by_subject: bool, by_queue: bool, type_count: int |
     # Filters that the chosen index does not serve are written so that they cannot tempt the planner.
     conditions = [e.position > bindparam("after"), visible(scope, e.approval_id)]
     queue = bindparam("queue_id", type_=e.queue_id.type)
-    any_type = true() if type_count is None else among(e.type.concat(""), "types")
-    in_queue = (e.queue_id.concat("") == queue) | (e.old_queue_id.concat("") == queue) if by_queue else true()
+    any_type = true() if type_count is None else among(unindexed(e.type), "types")
+    in_queue = (unindexed(e.queue_id) == queue) | (unindexed(e.old_queue_id) == queue) if by_queue else true()
     ranges: list[ColumnElement[bool]]
     if by_subject:
         ranges = [(e.subject == bindparam("subject")) & any_type & in_queue]
@@ -84,7 +85,8 @@ def _statement(scope: Scope, by_subject: bool, by_queue: bool, type_count: int |
         ranges = [(e.queue_id == queue) & any_type, (e.old_queue_id == queue) & any_type]
     else:
         ranges = [any_type]
-    return merged([_WITH_TASK.where(part, *conditions) for part in ranges], [e.position], descending=False)
+    streams = [_WITH_TASK.where(part, *conditions) for part in ranges]
+    return Statement(merged(streams, [e.position], descending=False))
 
 
 async def read_events(
@@ -133,7 +135,7 @@ async def read_histories(db: Database, subjects: list[str], limit: int) -> dict[
 
 
 _CLOCK_SKEW = 3600 * 1_000_000  # the most that two servers' clocks are taken to differ
-_MARK = e.position + literal_column("0")  # or the planner would walk the log from one end
+_MARK = unindexed(e.position)  # or the planner would walk the log from one end
 _MARKS = Statement(
     select(
         func.min(_MARK).filter(e.time >= bindparam("start")),

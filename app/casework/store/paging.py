@@ -1,12 +1,12 @@
 """Keyset paging."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, bindparam, select, union_all
+from sqlalchemy import ColumnElement, Integer, Select, bindparam, literal_column
 
 from casework.errors import invalid
-from casework.store.dialect import Statement
+from casework.store.dialect.reading import Merge
 
 DEFAULT_PAGE = 50
 MAX_PAGE = 500
@@ -18,22 +18,19 @@ def page_size(field: str, size: int | None) -> int:
     return DEFAULT_PAGE if size is None else size
 
 
-def merged(streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], descending: bool) -> Statement:
+def merged(streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], descending: bool) -> Any:
     """The first `limit` rows of several queries that each read one index range in `key` order.
 
-    Neither database turns an OR or IN into such a merge by itself: it would sort every match.
+    Each query must select the key. Neither database turns an OR or IN into such a merge by itself:
+    it would sort every match.
     """
+    limit = bindparam("limit", type_=Integer)
+    ordered = [stream.order_by(*in_order(key, descending)).limit(limit) for stream in streams]
+    if len(ordered) == 1:
+        return ordered[0]
+    names = [literal_column(column.name) for column in key]
+    return Merge(*ordered).order_by(*in_order(names, descending)).limit(limit)
 
-    def first(query: Select[Any], columns: Sequence[ColumnElement[Any]]) -> Select[Any]:
-        order = [column.desc() if descending else column for column in columns]
-        return query.order_by(*order).limit(bindparam("limit", type_=Integer))
 
-    if len(streams) == 1:
-        return Statement(first(streams[0], key))
-    names = [f"key_{place}" for place in range(len(key))]
-    labelled = [column.label(name) for column, name in zip(key, names, strict=True)]
-    rows = union_all(
-        *(select(first(stream.add_columns(*labelled), key).subquery()) for stream in streams)
-    ).subquery()
-    wanted = [column for column in rows.c if column.name not in names]
-    return Statement(first(select(*wanted), [rows.c[name] for name in names]))
+def in_order(key: Iterable[ColumnElement[Any]], descending: bool) -> list[ColumnElement[Any]]:
+    return [column.desc() if descending else column for column in key]

@@ -3,10 +3,11 @@
 from enum import Enum, auto
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, exists, true
+from sqlalchemy import ColumnElement, bindparam, func, select, true
 
 from casework.auth.callers import Caller
 from casework.store.dialect import among
+from casework.store.dialect.reading import unindexed
 from casework.store.tables.records import approval_viewers
 from casework.store.tables.tasks import t
 from casework.tasks.visibility import badges
@@ -33,14 +34,19 @@ def viewer_params(caller: Caller | None) -> dict[str, Any]:
     return {"viewer_id": me, "viewer_queues": list(caller.queues), "viewer_badges": list(badges(caller))}
 
 
+def has_badge(approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[bool]:
+    viewers = approval_viewers.c
+    # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the viewers.
+    badge = select(func.min(viewers.badge)).where(viewers.approval_id == approval_id)
+    badge = badge.where(among(unindexed(viewers.badge), "viewer_badges"))
+    return approval_id.is_not(None) & badge.scalar_subquery().is_not(None)
+
+
 def visible(scope: Scope, approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[bool]:
-    """For a query over tasks, or over events joined to their tasks."""
+    """For a query over tasks, or over events joined to their tasks. It never decides which index is read."""
     if scope is Scope.EVERYTHING:
         return true()
-    viewers = approval_viewers.c
-    has_badge = exists().where(viewers.approval_id == approval_id, among(viewers.badge, "viewer_badges"))
+    queue, holder = unindexed(t.queue_id), unindexed(t.assigned_to_id)
     if scope is Scope.ALL_CASEWORK:
-        casework = t.queue_id.is_not(None)
-    else:
-        casework = among(t.queue_id, "viewer_queues") | (t.assigned_to_id == bindparam("viewer_id"))
-    return casework | (approval_id.is_not(None) & has_badge)
+        return queue.is_not(None) | has_badge(approval_id)
+    return among(queue, "viewer_queues") | (holder == bindparam("viewer_id")) | has_badge(approval_id)

@@ -36,7 +36,7 @@ Index("events_by_type", e.type, e.position)
 Index("events_by_queue", e.queue_id, e.position)
 partial_index("events_by_old_queue", e.old_queue_id, e.position, where=e.old_queue_id.is_not(None))
 
-# Time follows position closely, so indexing one event in a thousand is enough to find a date's part of the log.
+# Time follows position closely, so one event in a thousand is enough to find a date's part of the log.
 MARK_SPACING = 1024
 IS_MARK = e.position.bitwise_and(literal_column(str(MARK_SPACING - 1))) == literal_column("0")
 partial_index("events_by_time", e.time, e.position, where=IS_MARK)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Boolean, Column, ColumnElement, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, ColumnElement, Index, Integer, Table, Text, literal_column, true
 
 from casework.deadlines.clocks import is_breached
 from casework.deadlines.model import TimerName
@@ -30,6 +30,7 @@ tasks = Table(
     Column("programs", Code, nullable=False),
     Column("is_expedited", Boolean, nullable=False),
     Column("is_breached", Boolean, nullable=False),
+    Column("is_unassigned", Boolean, nullable=False),
     Column("is_warned", Boolean, nullable=False),
     Column("late_at", Micros, nullable=False),  # `deadline`, less those that a wait has paused
     Column("statutory_deadline", Micros),
@@ -46,17 +47,26 @@ def partial_index(name: str, *columns: Any, where: ColumnElement[bool]) -> None:
     Index(name, *columns, postgresql_where=where, sqlite_where=where)
 
 
-# Every index here is written on every action, so each must earn its place.
-Index("tasks_by_status", t.status, *URGENCY)
-Index("tasks_by_queue", t.queue_id, t.status, *URGENCY)
-Index("tasks_by_age", t.status, t.created_at, t.id)
+# An action rewrites its task's entry in each index that holds it, so each must earn its place.
+# Lists are filtered on the trailing columns, without reading the rows that they leave out.
+_FILTERS = (t.task_type, t.programs, t.is_expedited, t.is_breached, t.is_unassigned)
+Index("tasks_by_status", t.status, *URGENCY, t.queue_id, *_FILTERS)
+Index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS)
+Index("tasks_by_age", t.status, t.created_at, t.id, t.queue_id, t.priority, t.deadline, *_FILTERS)
 partial_index("tasks_held", t.assigned_to_id, *URGENCY, where=t.assigned_to_id.is_not(None) & t.is_open)
-partial_index("tasks_once_held", t.assigned_to_id, *URGENCY, where=t.assigned_to_id.is_not(None) & ~t.is_open)
-partial_index("tasks_by_finish", t.finished_at, t.created_at, where=t.finished_at.is_not(None))
-partial_index("tasks_by_group", t.group_name, t.is_open, where=t.group_name.is_not(None))
 partial_index("tasks_by_subject", t.subject_id, where=t.subject_id.is_not(None))
-partial_index("tasks_by_approval", t.approval_id, where=t.approval_id.is_not(None))
 partial_index("tasks_by_timer", t.due_at, where=t.due_at.is_not(None))
+
+# An ordinary claim touches none of these.
+_LISTED = (*URGENCY, t.status, t.queue_id, *_FILTERS)
+IS_ADRIFT = t.is_unassigned & (t.status != literal_column("'pending'"))
+partial_index("tasks_once_held", t.assigned_to_id, *_LISTED, where=t.assigned_to_id.is_not(None) & ~t.is_open)
+partial_index("tasks_by_finish", t.finished_at, t.created_at, where=t.finished_at.is_not(None))
+partial_index("tasks_breached", *_LISTED, where=t.is_breached == true())
+partial_index("tasks_adrift", *_LISTED, where=IS_ADRIFT)
+partial_index("tasks_of_approvals", *_LISTED, t.approval_id, where=t.approval_id.is_not(None))
+partial_index("tasks_by_approval", t.approval_id, where=t.approval_id.is_not(None))
+partial_index("tasks_by_group", t.group_name, t.is_open, where=t.group_name.is_not(None))
 
 decode_task = msgspec.json.Decoder(Task).decode
 _encode = msgspec.json.Encoder().encode
@@ -83,6 +93,7 @@ def task_row(task: Task, chain: str) -> tuple[Any, ...]:
         program_list(*task.programs),
         task.is_expedited,
         is_breached(task),
+        task.assigned_to_id is None,
         any(TimerName.SLA_WARNING in clock.fired for clock in task.clocks),
         late_at,
         micros(task.statutory_deadline),
