@@ -21,12 +21,7 @@ from casework.tasks.model import Task
 _LAST_HASH = Statement(
     select(e.hash).where(e.subject == bindparam("subject")).order_by(e.position.desc()).limit(1)
 )
-_ADVANCE = Statement(
-    update(head)
-    .where(head.c.id == 1)
-    .values(position=head.c.position + bindparam("count"), revision=head.c.revision + bindparam("revised"))
-    .returning(head.c.position, head.c.revision)
-)
+_REVISE = Statement(update(head).values(revision=head.c.revision + 1).returning(head.c.revision))
 _encode = msgspec.json.Encoder().encode
 
 
@@ -72,10 +67,9 @@ async def save(
                 approval_viewers, [(approval.id, badge) for approval in found for badge in approval.viewers]
             )
 
-    if entries or mirrored:
-        (row,) = await tx.fetch(_ADVANCE, count=len(entries), revised=int(bool(mirrored)))
-        numbered = enumerate(entries, row[0] - len(entries) + 1)
-        await tx.put(events, [(position, *entry) for position, entry in numbered], replace=False)
+    if mirrored:
+        (revised,) = await tx.fetch(_REVISE)
         for shelf in mirrored:
-            await tx.put(shelf.table, [shelf.row(record, row[1]) for record in shelved[shelf]])
+            await tx.put(shelf.table, [shelf.row(record, revised[0]) for record in shelved[shelf]])
+    await tx.append(events, entries, head.c.position)
     return bool(mirrored)

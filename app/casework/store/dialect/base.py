@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
-from sqlalchemy import ARRAY, Boolean, ClauseElement, ColumnElement, Dialect, Table, bindparam
+from sqlalchemy import ARRAY, Boolean, ClauseElement, Column, ColumnElement, Dialect, Table, bindparam
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
@@ -68,6 +68,13 @@ class Connection(ABC):
     @abstractmethod
     async def put(self, table: Table, rows: Sequence[Sequence[Any]], *, replace: bool = True) -> None:
         """Insert rows that have every column, in order. `replace` overwrites those with the same key."""
+
+    @abstractmethod
+    async def append(self, table: Table, rows: Sequence[Sequence[Any]], counter: Column[int]) -> None:
+        """Insert rows that lack their first column, numbering them on from a one-row table's `counter`.
+
+        The counter stays locked until the commit, so call this last.
+        """
 
     @abstractmethod
     async def lock(self, names: Collection[str]) -> None:

@@ -1,13 +1,14 @@
 """PostgreSQL, through asyncpg."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
+from itertools import count
 from typing import Any, Self
 from zlib import crc32
 
 import asyncpg
-from sqlalchemy import Table
+from sqlalchemy import Column, Table
 from sqlalchemy.dialects.postgresql.asyncpg import dialect
 
 from casework.errors import Unavailable
@@ -56,32 +57,75 @@ def _unavailable() -> Unavailable:
 
 
 @cache
-def _insert(table: Table, replace: bool) -> str:
-    types = (type(column.type)().compile(_DIALECT) for column in table.columns)
-    arrays = ", ".join(f"${place}::{name}[]" for place, name in enumerate(types, 1))
-    sql = f"INSERT INTO {table.name} ({', '.join(table.columns.keys())}) SELECT * FROM unnest({arrays})"
-    return sql + overwrite_clause(table) if replace else sql
+def _writes(puts: tuple[tuple[Table, bool], ...], log: Table | None, counter: Column[int] | None) -> str:
+    """Several inserts as one statement. Its parameters are an array for each column, in order."""
+    places = count(1)
+
+    def arrays(columns: Iterable[Column[Any]]) -> str:
+        types = (type(column.type)().compile(_DIALECT) for column in columns)
+        return f"unnest({', '.join(f'${next(places)}::{name}[]' for name in types)})"
+
+    def into(table: Table) -> str:
+        return f"INSERT INTO {table.name} ({', '.join(table.columns.keys())})"
+
+    parts = [
+        f"put_{table.name} AS ({into(table)} SELECT * FROM {arrays(table.columns)}"
+        f"{overwrite_clause(table) if replace else ''} RETURNING 1)"
+        for table, replace in puts
+    ]
+    if log is None or counter is None:
+        return f"WITH {', '.join(parts)} SELECT"
+    _, *others = log.columns
+    names = ", ".join(column.name for column in others)
+    rows = f"{arrays(others)} WITH ORDINALITY AS new ({names}, ordinal)"
+    added = f"${next(places)}::bigint"
+    # Counting the other inserts makes them run first, so that the counter is the last lock.
+    waits = "".join(f" + 0 * (SELECT count(*) FROM put_{table.name})" for table, _ in puts)
+    parts.append(
+        f"counted AS (UPDATE {counter.table.name} SET {counter.name} = {counter.name} + {added}{waits}"
+        f" RETURNING {counter.name} - {added} AS start)"
+    )
+    return f"WITH {', '.join(parts)} {into(log)} SELECT start + ordinal, {names} FROM counted, {rows}"
 
 
 class _Transaction(Connection):
+    """Inserts wait for the next statement or the commit, then go together: round trips cost the most."""
+
     def __init__(self, database: Database, connection: Any) -> None:
         self._database = database
         self._connection = connection
+        self._puts: dict[Table, bool] = {}
+        self._columns: list[Sequence[Any]] = []
 
-    async def _run(self, sql: str, values: Any) -> Sequence[Row]:
+    def _run(self, sql: str, values: Iterable[Any]) -> Awaitable[Sequence[Row]]:
         self._database.statement_count += 1
-        rows: Sequence[Row] = await self._connection.fetch(sql, *values)
+        rows: Awaitable[Sequence[Row]] = self._connection.fetch(sql, *values)
         return rows
 
+    async def flush(self, log: Table | None = None, counter: Column[int] | None = None, *more: Any) -> None:
+        if self._puts or log is not None:
+            sql, values = _writes(tuple(self._puts.items()), log, counter), [*self._columns, *more]
+            self._puts, self._columns = {}, []
+            await self._run(sql, values)
+
     async def fetch(self, statement: Statement, **params: Any) -> Sequence[Row]:
+        await self.flush()
         return await self._run(*statement.bind(_DIALECT, params))
 
     async def put(self, table: Table, rows: Sequence[Sequence[Any]], *, replace: bool = True) -> None:
         if rows:
-            await self._run(_insert(table, replace), zip(*rows, strict=True))
+            if table in self._puts:
+                await self.flush()
+            self._puts[table] = replace
+            self._columns += zip(*rows, strict=True)
+
+    async def append(self, table: Table, rows: Sequence[Sequence[Any]], counter: Column[int]) -> None:
+        if rows:
+            await self.flush(table, counter, *zip(*rows, strict=True), len(rows))
 
     async def lock(self, names: Collection[str]) -> None:
         if names:
+            await self.flush()
             await self._run(_LOCK, [sorted({crc32(name.encode()) % _LOCK_BUCKETS for name in names})])
 
 
@@ -97,9 +141,7 @@ class Postgres(Database):
         self._scans = scans
 
     @classmethod
-    async def connect(
-        cls, url: str, connections: int, open_one: Callable[..., Awaitable[Any]] = asyncpg.connect
-    ) -> Self:
+    async def connect(cls, url: str, connections: int, open_one: Any = asyncpg.connect) -> Self:
         def pool(least: int, most: int, seconds: int, settings: dict[str, str]) -> Any:
             return asyncpg.create_pool(
                 url,
@@ -138,7 +180,9 @@ class Postgres(Database):
     async def transaction(self) -> AsyncIterator[Connection]:
         try:
             async with self._pool.acquire() as connection, connection.transaction():
-                yield _Transaction(self, connection)
+                transaction = _Transaction(self, connection)
+                yield transaction
+                await transaction.flush()
         except _OUTAGES as error:
             raise _unavailable() from error
 

@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 import msgspec
-from sqlalchemy import Table
+from sqlalchemy import Column, Table, bindparam, update
 from sqlalchemy.dialects.sqlite import dialect
 
 from casework.errors import Unavailable
@@ -41,6 +41,11 @@ def _insert(table: Table, replace: bool) -> str:
     return sql + overwrite_clause(table) if replace else sql
 
 
+@cache
+def _advance(counter: Column[int]) -> Statement:
+    return Statement(update(counter.table).values({counter: counter + bindparam("count")}).returning(counter))
+
+
 class _Transaction(Connection):
     def __init__(self, database: Database, connection: sqlite3.Connection) -> None:
         self._database = database
@@ -54,6 +59,12 @@ class _Transaction(Connection):
         if rows:
             self._database.statement_count += 1
             self._connection.executemany(_insert(table, replace), rows)
+
+    async def append(self, table: Table, rows: Sequence[Sequence[Any]], counter: Column[int]) -> None:
+        if rows:
+            (last,) = await self.fetch(_advance(counter), count=len(rows))
+            numbered = enumerate(rows, last[0] - len(rows) + 1)
+            await self.put(table, [(number, *row) for number, row in numbered], replace=False)
 
     async def lock(self, names: Collection[str]) -> None:
         """A write transaction already has the whole database."""
