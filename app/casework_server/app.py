@@ -13,6 +13,7 @@ from casework.errors import Unavailable
 from casework.service import Service
 from casework_schema.execution import Limits
 from casework_schema.schema import schema
+from casework_server.inbound import events_route
 from casework_server.pages import Pages
 from casework_server.settings import Settings
 from casework_server.traffic import Traffic
@@ -32,7 +33,12 @@ class App:
         self.graphql = GraphQLEndpoint(
             service, schema, limits, cors_origins=settings.cors_origins, graphiql_page=pages.graphiql_page
         )
-        routes = [Route("/healthz", _healthz), Route("/readyz", self._readyz), *pages.routes]
+        routes = [
+            Route("/healthz", _healthz),
+            Route("/readyz", self._readyz),
+            events_route(service, self.graphql, limits),
+            *pages.routes,
+        ]
         self._rest = Starlette(routes=routes)
         app: ASGIApp = self._dispatch
         if settings.cors_origins:

@@ -10,11 +10,13 @@ from sqlalchemy import column, select, table
 from sqlalchemy.exc import DBAPIError
 
 from casework.errors import SetupError, Unavailable
+from casework.service import in_background
 from casework.store.dialect import Database, Statement
 from casework.store.dialect.postgres import Postgres
 from casework.store.dialect.sqlite import Sqlite
 from casework_migrations import REVISIONS
 from casework_server.settings import Settings
+from casework_server.watchdog import Watchdog
 
 _REVISION = Statement(select(column("version_num")).select_from(table("alembic_version")))
 
@@ -42,10 +44,24 @@ def explained(settings: Settings) -> Iterator[None]:
         raise SetupError(f"Cannot use {name}: {cause or 'it did not answer in time'}") from None
 
 
-async def _connect(settings: Settings) -> Database:
-    if settings.database_url:
-        return await Postgres.connect(settings.database_url, settings.database_connections)
-    return Sqlite(settings.sqlite_path)
+@asynccontextmanager
+async def _connected(settings: Settings) -> AsyncIterator[Database]:
+    db: Database
+    loops = []
+    with explained(settings):
+        if settings.database_url:
+            watchdog = Watchdog(settings.database_url)
+            db = await Postgres.connect(
+                settings.database_url, settings.database_connections, watchdog.connect
+            )
+            loops.append(watchdog.run())
+        else:
+            db = Sqlite(settings.sqlite_path)
+    try:
+        async with in_background(loops):
+            yield db
+    finally:
+        await db.close()
 
 
 async def _is_current(db: Database) -> bool:
@@ -70,12 +86,9 @@ async def migrate(settings: Settings) -> bool:
         if not settings.database_url:
             settings.make_data_dir()
             settings.sqlite_path.touch(0o600)
-        db = await _connect(settings)
-        try:
+        async with _connected(settings) as db:
             if await _is_current(db):
                 return False
-        finally:
-            await db.close()
         from casework_migrations import upgrade  # slow to import, and seldom needed
 
         if settings.database_url:
@@ -92,12 +105,8 @@ async def open_database(settings: Settings, *, create: bool = False) -> AsyncIte
         if not create:
             existing_sqlite(settings)
         await migrate(settings)
-    with explained(settings):
-        db = await _connect(settings)
-    try:
+    async with _connected(settings) as db:
         with explained(settings):
             if not await _is_current(db):
                 raise SetupError("The database is not migrated. Run `casework migrate`.")
         yield db
-    finally:
-        await db.close()

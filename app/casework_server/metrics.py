@@ -16,6 +16,7 @@ from casework.store import timers
 from casework.store.dialect import Statement
 from casework.store.tables.columns import instant
 from casework.store.tables.log import e
+from casework.webhooks.upkeep import webhook_backlog
 from casework_server.app import App
 from casework_server.traffic import BUCKETS
 
@@ -53,11 +54,14 @@ class _Metrics(Collector):
         unsent = await db.fetch(_NEXT_EVENT, position=feed.position + 1) if feed.listener_count else ()
         unsent_at = instant(unsent[0][0]) if unsent else now
         set_aside = sum(failure.is_set_aside for failure in await timers.failures(db))
+        backlog = await webhook_backlog(db)
         timer_lag, feed_lag = (max(0, (now - time).total_seconds()) for time in (due_at, unsent_at))
         return [
             _gauge("timer_lag_seconds", "How long the most overdue timer has waited.", timer_lag),
             _gauge("timers_set_aside", "Timers that kept failing and need an admin.", set_aside),
             _gauge("feed_lag_seconds", "Age of the oldest event not yet passed to listeners.", feed_lag),
+            _gauge("webhook_backlog", "Webhook deliveries that have yet to arrive.", backlog.pending),
+            _gauge("webhooks_failed", "Webhook deliveries that were given up.", backlog.failed),
         ]
 
     def _of_process(self) -> Iterator[Metric]:

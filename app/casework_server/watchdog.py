@@ -35,18 +35,20 @@ class Watchdog:
         return connection
 
     async def run(self) -> None:
-        while True:
-            was_hung, self._is_hung = self._is_hung, not await self._answers()
-            if self._is_hung:
-                for connection in list(self._connections):
-                    connection.terminate()
-            if self._is_hung != was_hung:
-                log.warning("PostgreSQL %s", "has gone silent" if self._is_hung else "is no longer silent")
-            try:
-                await asyncio.sleep(_TICK_SECONDS)
-            except asyncio.CancelledError:
-                self._hang_up()
-                raise
+        try:
+            while True:
+                await asyncio.sleep(2 * _TICK_SECONDS)
+                self._note(is_hung=not await self._answers())
+        finally:
+            self._hang_up()
+
+    def _note(self, is_hung: bool) -> None:
+        if is_hung != self._is_hung:
+            log.warning("PostgreSQL %s", "has gone silent" if is_hung else "is no longer silent")
+        self._is_hung = is_hung
+        if is_hung:
+            for connection in list(self._connections):
+                connection.terminate()
 
     async def _answers(self) -> bool:
         probe = asyncio.create_task(self._probe())
