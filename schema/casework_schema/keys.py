@@ -48,7 +48,7 @@ class _Issued(Outcome):
     __slots__ = ("secret",)
 
     def __init__(self, outcome: Outcome, secret: str) -> None:
-        super().__init__(outcome.error or outcome.result)
+        self.error, self.result = outcome.error, outcome.result
         self.secret = None if outcome.error else secret
 
 

@@ -68,7 +68,8 @@ class SendMail(Duty):
                     await self._send_all(unsent)
             except (aiosmtplib.SMTPException, OSError) as error:
                 log.warning("Mail could not be sent: %s", _cause(error))
-            await self._settle(batch, list(unsent.values()))
+            finally:  # on shutdown too, or what was sent would be sent again
+                await self._settle(batch, list(unsent.values()))
             total += len(batch)
         return total
 

@@ -52,7 +52,7 @@ _TASKS = Statement(
 
 
 class Checkpoint(msgspec.Struct, frozen=True, rename="camel"):
-    """A digest of the whole log up to a position, in order, to keep where the database's owner cannot write."""
+    """A digest of the whole log up to a position, to keep where the database's owner cannot write."""
 
     position: Annotated[int, msgspec.Meta(ge=0)]
     digest: str

@@ -1,5 +1,6 @@
 """Keeping webhooks."""
 
+import re
 from base64 import b64encode
 from secrets import token_bytes
 from typing import Any
@@ -15,11 +16,14 @@ from casework.deadlines.durations import Duration
 from casework.errors import forbidden, invalid, not_found
 from casework.webhooks.model import SECRET_PREFIX, SigningSecret, Webhook, subject_of
 
+_HOST = re.compile(rb"[\w:-]+(\.[\w-]+)*\.?")  # httpx escapes a mistyped one instead of refusing it
+
 
 def _checked_url(text: str | None) -> str:
     try:
         url = httpx.URL(required_text("url", text, LONG).strip())
-        is_valid = url.scheme in ("https", "http") and url.host and (url.port is None or 0 < url.port < 2**16)
+        has_place = _HOST.fullmatch(url.raw_host) and (url.port is None or 0 < url.port < 2**16)
+        is_valid = url.scheme in ("https", "http") and has_place
     except (httpx.InvalidURL, UnicodeError):
         is_valid = False
     if not is_valid:

@@ -75,7 +75,7 @@ async def webhook_backlog(db: Database) -> Backlog:
 
 
 async def prune_deliveries(db: Database, keep: timedelta) -> int:
-    """Remove a batch of those delivered long ago, or left by deleted webhooks. Says how many; failures stay."""
+    """Remove a batch of those delivered long ago, or left by deleted webhooks, and say how many."""
     deleted = await _ids(db, deleted=True)
     async with db.transaction() as tx:
         count = len(await tx.fetch(_DELETE_OLD, before=micros(datetime.now(UTC) - keep)))
