@@ -6,6 +6,7 @@ Frames are read here because a general websocket client spends more on a message
 import asyncio
 import contextlib
 import resource
+import time
 
 import msgspec
 from websockets.frames import Frame, Opcode
@@ -36,7 +37,7 @@ class Socket(asyncio.Protocol):
         self._is_upgraded = False
         self._handle = self._subscribe
         self.subscribed = asyncio.Event()
-        self.failure = None
+        self.subscribed_at = self.failure = None
 
     def connection_made(self, transport):
         self.transport = transport
@@ -85,6 +86,7 @@ class Socket(asyncio.Protocol):
     def _subscribe(self, message):
         if b"connection_ack" not in message:
             raise WrongReply(message)
+        self.subscribed_at = time.perf_counter()
         for name, payload in self._operations.items():
             self._send({"id": name, "type": "subscribe", "payload": payload})
         self._handle = self._receive

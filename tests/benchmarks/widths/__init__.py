@@ -1,0 +1,1 @@
+"""The parts of `width.py`: the operations and the commands that it times."""
