@@ -5,7 +5,7 @@ from typing import Any
 from casework.approvals import steps
 from casework.approvals.model import PORTS, Approval, ApprovalStatus, Decision, Step, Vote
 from casework.approvals.seats import fill, holders, tally, vacate
-from casework.approvals.validation import check_steps
+from casework.approvals.validation import check_context, check_steps
 from casework.auth.callers import Caller
 from casework.change import Change, Command, Needs
 from casework.checks import LONG, optional_id, optional_text, required_text
@@ -36,7 +36,8 @@ class RequestApproval(Command, frozen=True, kw_only=True):
         optional_text("description", self.description, LONG)
         optional_text("subjectType", self.subject_type)
         optional_id("subjectId", self.subject_id)
-        check_steps(self.steps, change.policy.calendar, change.now)
+        check_context(self.context)
+        check_steps(self.steps, actor.id, change.policy.calendar, change.now)
         first = self.steps[0]
         approval = Approval(
             change.new_id(),

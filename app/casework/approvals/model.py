@@ -127,6 +127,12 @@ class Approval(Struct, frozen=True, omit_defaults=True):
         return next(step for step in self.steps if step.id == self.step_id)
 
     @property
+    def barred_ids(self) -> tuple[str, ...]:
+        """Who can take no further seat on this step, an escalation's included."""
+        votes = (vote for vote in self.decisions if vote.step_id == self.step_id)
+        return (self.requester_id, *(vote.decided_by_id for vote in votes if vote.decided_by_id))
+
+    @property
     def due_at(self) -> datetime | None:
         if self.status is not ApprovalStatus.PENDING:
             return None

@@ -36,9 +36,10 @@ def holders(change: Change, approval: Approval, actors: tuple[Actor, ...], **var
         variables |= {"context": approval.context or {}, "requester": profile(change, approval.requester_id)}
         user_ids = resolve_actor_expression(actor.expression, variables)
         named |= {Actor(user=user_id): None for user_id in user_ids if _is_person(user_id)}
-    named.pop(Actor(user=approval.requester_id), None)
+    for user_id in approval.barred_ids:
+        named.pop(Actor(user=user_id), None)
 
-    taken = {approval.requester_id, *(actor.user for actor in named)}
+    taken = {*approval.barred_ids, *(actor.user for actor in named)}
     found = []
     for actor in named:
         if actor.user is None:
@@ -124,7 +125,7 @@ def hand_over(change: Change, task: Task) -> None:
 
 def _barred(approval: Approval, place: Seat) -> tuple[str, ...]:
     others = (other.user_id for other in approval.seats if other.user_id and other.task_id != place.task_id)
-    return (approval.requester_id, *others)
+    return tuple(dict.fromkeys([*approval.barred_ids, *others]))
 
 
 def _admit(approval: Approval, also: list[str] | None = None) -> Approval:

@@ -24,6 +24,9 @@ _ENDINGS = {
     Port.REJECTED: ApprovalStatus.REJECTED,
     Port.TIMEOUT: ApprovalStatus.TIMED_OUT,
 }
+_NO_ESCALATION_ACTOR = (
+    "The escalation actor resolves to nobody, to the requester, or to someone who has already answered."
+)
 
 
 def emit(change: Change, approval: Approval, event: str, **data: Any) -> str:
@@ -135,7 +138,7 @@ def expire(change: Change, approval: Approval) -> Approval:
     elif behavior is TimeoutBehavior.ESCALATE and step.escalation_actor:
         first = next((place.user_id for place in waiting if place.user_id), None)
         found = holders(change, approval, (step.escalation_actor,), approver=profile(change, first))[:1]
-        reason = None if found else "The escalation actor resolves to nobody, or to the requester."
+        reason = None if found else _NO_ESCALATION_ACTOR
     actors = {"originalActors": _actors(waiting), "escalationActors": _actors(found)}
     change.cause = emit(
         change,

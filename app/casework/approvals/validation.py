@@ -3,6 +3,8 @@
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
+import msgspec
+
 from casework.approvals.model import Actor, Step, Strategy, TimeoutBehavior
 from casework.approvals.seats import MAX_SEATS
 from casework.checks import required_text
@@ -13,32 +15,42 @@ from casework.staff.commands import is_reserved
 
 MAX_STEPS = 50
 MAX_REMINDERS = 10
+# A step's expressions all run in one transaction, each over the whole context.
 MAX_EXPRESSIONS = 100
+MAX_EXPRESSIONS_IN_STEP = 20
+MAX_CONTEXT_BYTES = 100_000
 
 
-def check_steps(steps: tuple[Step, ...], calendar: Calendar, now: datetime) -> None:
+def check_context(context: object) -> None:
+    if (size := len(msgspec.json.encode(context))) > MAX_CONTEXT_BYTES:
+        raise invalid("context", f"context is {size:,} bytes of JSON; the limit is {MAX_CONTEXT_BYTES:,}.")
+
+
+def check_steps(steps: tuple[Step, ...], requester_id: str, calendar: Calendar, now: datetime) -> None:
     if not 1 <= len(steps) <= MAX_STEPS:
         raise invalid("steps", f"An approval has 1 to {MAX_STEPS} steps.")
     if sum(actor.expression is not None for step in steps for actor in step.approvers) > MAX_EXPRESSIONS:
         raise invalid("steps", f"An approval has at most {MAX_EXPRESSIONS} expressions.")
     for index, step in enumerate(steps):
         try:
-            _check_step(step, calendar, now)
+            _check_step(step, requester_id, calendar, now)
         except Refusal as refusal:
             raise invalid(f"steps.{index}.{refusal.field}", refusal.message) from None
     _check_graph(steps)
 
 
-def _check_step(step: Step, calendar: Calendar, now: datetime) -> None:
+def _check_step(step: Step, requester_id: str, calendar: Calendar, now: datetime) -> None:
     required_text("id", step.id)
     if not 1 <= len(step.approvers) <= MAX_SEATS:
         raise invalid("approvers", f"A step has 1 to {MAX_SEATS} approvers.")
+    expressions = sum(actor.expression is not None for actor in step.approvers)
+    if expressions > MAX_EXPRESSIONS_IN_STEP:
+        raise invalid("approvers", f"A step has at most {MAX_EXPRESSIONS_IN_STEP} expressions.")
     for actor in step.approvers:
         _check_actor(actor, "approvers", escalating=False)
 
     if step.strategy is Strategy.QUORUM:
-        has_expression = any(actor.expression is not None for actor in step.approvers)
-        seats = MAX_SEATS if has_expression else len(set(step.approvers))
+        seats = MAX_SEATS if expressions else len(set(step.approvers) - {Actor(user=requester_id)})
         if step.quorum is None or not 1 <= step.quorum <= seats:
             raise invalid("quorum", f"The quorum must be from 1 to the number of seats, at most {seats}.")
     elif step.quorum is not None:

@@ -1,14 +1,14 @@
 """Starting, moving and reading SLA clocks."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from casework.deadlines.calendar import Calendar, ClockKind
-from casework.deadlines.durations import Duration, is_whole_days, nominal
+from casework.deadlines.durations import Duration, is_whole_days, nominal, parts
 from casework.deadlines.model import MANUAL, Clock, Extension, Pause, TimerName
 from casework.policy import Policy
 from casework.tasks.model import WAITING, Task
@@ -75,7 +75,7 @@ def moves(clock: Clock, pauses: tuple[Pause, ...]) -> Iterator[Move]:
     causes: list[Pause | Extension] = [*pauses, *clock.extensions]
     for cause in sorted(causes, key=lambda cause: cause.end if isinstance(cause, Pause) else cause.time):
         if isinstance(cause, Extension):
-            moved = clock.calendar.add(deadline, cause.by, clock.kind)
+            moved = _extended(clock, deadline, cause.by)
         else:
             paused_from = max(cause.start, clock.started_at)
             paused = clock.calendar.between(paused_from, cause.end, clock.kind)
@@ -85,6 +85,12 @@ def moves(clock: Clock, pauses: tuple[Pause, ...]) -> Iterator[Move]:
             moved = clock.calendar.shift(deadline, paused, clock.kind)
         yield Move(cause, deadline, moved)
         deadline = moved
+
+
+def _extended(clock: Clock, deadline: datetime, by: Duration) -> datetime:
+    if clock.kind is ClockKind.BUSINESS and parts(by).time != nominal(by):
+        deadline -= timedelta.resolution  # Closing at 24:00 belongs to the day that it ends.
+    return clock.calendar.add(deadline, by, clock.kind)
 
 
 def recount(clock: Clock, pauses: tuple[Pause, ...]) -> Clock:

@@ -39,10 +39,14 @@ class ExtendSla(SlaCommand, frozen=True, kw_only=True):
         clock = self.clock(task)
         extension = Extension(change.now, self.by, change.actor.id, self.reason)
         extended = clocks.recount(replace(clock, extensions=(*clock.extensions, extension)), task.pauses)
-        if extended.deadline <= (clocks.paused_since(task, clock) or change.now):
+        counted_to = clocks.paused_since(task, clock) or change.now
+        if extended.deadline <= counted_to:
             raise invalid("by", f"The deadline would be {extended.deadline.isoformat()}, still in the past.")
-        # It is a new deadline, so it gets a warning and a breach of its own.
-        fired = tuple(name for name in clock.fired if name not in (WARNING, BREACH))
+        # It is a new deadline, with a warning and a breach of its own. But a warning that would
+        # repeat at once would only escalate the task that the supervisor is looking at.
+        is_near = clock.warning and clock.calendar.before(extended.deadline, clock.warning) <= counted_to
+        renewed = (BREACH,) if is_near else (WARNING, BREACH)
+        fired = tuple(name for name in clock.fired if name not in renewed)
         data = {
             "slaType": self.type,
             "by": self.by,

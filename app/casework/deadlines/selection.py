@@ -59,11 +59,13 @@ def set_by_hand(task: Task, deadline: datetime | None, now: datetime, policy: Po
         return task
     kept = [clock for clock in task.clocks if clock.type != MANUAL]
     # Earlier dates matter only for what they fired: going back to one must not fire it again.
-    earlier = {c.deadline: replace(c, dropped=True) for c in task.clocks if c.type == MANUAL and c.fired}
+    earlier = [replace(c, dropped=True) for c in task.clocks if c.type == MANUAL and c.fired]
     if deadline is not None:
         clock = clocks.start_by_hand(deadline, now, policy)
-        kept.append(replace(clock, fired=earlier.pop(deadline, clock).fired))
-    return replace(task, clocks=(*kept, *earlier.values()))
+        same = next((c for c in earlier if deadline in (c.first_deadline, c.deadline)), clock)
+        kept.append(replace(clock, fired=same.fired))
+        earlier = [c for c in earlier if c is not same]
+    return replace(task, clocks=(*kept, *earlier))
 
 
 def inherited(parent: Task) -> tuple[Clock, ...]:

@@ -109,7 +109,8 @@ def _work(plan: _Plan, source: str, variables: dict[str, Any]) -> int:
     sizes = {reference: len(msgspec.json.encode(value)) for reference, value in values.items()}
     work = len(source) + sum(sizes[reference] for reference in plan.once)
     if plan.loop_length and work <= MAX_WORK:
-        turns = source.count(",") + sum(_longest(values[reference]) for reference in plan.once)
+        lengths = {reference: _longest(value) for reference, value in values.items()}
+        turns = source.count(",") + sum(lengths[reference] for reference in plan.once)
         work += turns * (plan.loop_length + sum(sizes[reference] for reference in plan.looped))
     return work * plan.growth
 
