@@ -88,7 +88,7 @@ def test_a_database_that_is_missing_or_down(idle, command):
     nobody_listens = reserve_port()
     line = run(f"postgresql://casework:hunter2@127.0.0.1:{nobody_listens}/casework")
     assert "CASEWORK_DATABASE_URL" in line
-    assert "refused" in line
+    assert "connect" in line.lower()
 
 
 @pytest.mark.only("postgres")

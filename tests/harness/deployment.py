@@ -38,6 +38,15 @@ class Server(Process):
             return False
 
 
+class Worker(Process):
+    def spawn(self):
+        self._earlier_log = len(self.log)
+        return super().spawn()
+
+    def is_ready(self):
+        return "worker is running" in self.log[self._earlier_log :]
+
+
 class Deployment:
     """Starts on entering `with`, and leaves nothing behind. All arguments are optional.
 
@@ -159,7 +168,7 @@ class Deployment:
 
     def add_worker(self):
         log_path = self.folder / f"worker-{len(self.workers)}.log"
-        self.workers.append(Process([*self.command, "worker"], log_path, env=self.env, cwd=self.folder))
+        self.workers.append(Worker([*self.command, "worker"], log_path, env=self.env, cwd=self.folder))
         return self.workers[-1].start()
 
     def restart(self):
