@@ -77,8 +77,13 @@ def print_report(costs, small, large):
 @click.option("--repeats", type=click.IntRange(1, 100), default=7, help="Timed runs of each operation.")
 @click.option("--only", default="", type=re.compile, metavar="REGEX", help="Time only names that match.")
 @click.option("--skip", type=re.compile, metavar="REGEX", help="Leave out names that match.")
+@click.option(
+    "--seeds",
+    type=click.Path(exists=True, file_okay=False),
+    help="A folder of data that seeding.py has kept, to use as it is.",
+)
 @reseed_option
-def main(databases, small, large, repeats, only, skip, reseed):
+def main(databases, small, large, repeats, only, skip, seeds, reseed):
     if large <= small:
         raise click.UsageError("--large must be more than --small.")
     if left_out := mutations_left_out() + commands_left_out():
@@ -87,9 +92,8 @@ def main(databases, small, large, repeats, only, skip, reseed):
     env = {"CASEWORK_WEBHOOK_ALLOWED_NETWORKS": "127.0.0.1/32"}
     for database in databases:
         for size in (small, large):
-            with seeding.seeded(
-                database, size, seed_folder(f"office-{size}-{database}", reseed), env=env
-            ) as site:
+            folder = seeds or seed_folder(f"office-{size}-{database}", reseed)
+            with seeding.seeded(database, size, folder, env=env) as site:
                 for name, time in timers_of(site, database, repeats):
                     if not only.search(name) or (skip and skip.search(name)):
                         continue
