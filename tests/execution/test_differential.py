@@ -65,6 +65,7 @@ def causes(response):
 class Bench:
     def __init__(self, site, runner, service, recording):
         self.ids = populate(site)
+        self.first_cursor = site.admin().events(fields="cursor")[0]["cursor"]
         self.run = runner.run
         self.service = service
         self.recording = recording
@@ -151,3 +152,31 @@ def test_generated_operations(bench, kind):
     check()
     assert ways["generated"] >= 10
     assert ways["stock"] >= 1
+
+
+async def first_messages(bench, query, variables, caller):
+    """The engine's first message, and Strawberry's."""
+    new_context = partial(Context, bench.service, caller)
+    received = asyncio.Queue()
+    streaming = asyncio.create_task(bench.engine.prepare(query, variables).stream(new_context, received.put))
+    try:
+        async with (
+            asyncio.timeout(20),
+            contextlib.aclosing(await schema.subscribe(query, variables, new_context())) as stock,
+        ):
+            return json.loads(await received.get()), stock_response(await anext(stock))
+    finally:
+        streaming.cancel()
+        await asyncio.wait([streaming])
+
+
+@pytest.mark.parametrize(
+    "name", ["inboxUpdated", "taskListUpdated", "taskUpdated", "approvalUpdated", "eventAdded"]
+)
+def test_a_subscriptions_first_message(bench, name):
+    query, _ = calling("subscription", name, depth=2)
+    variables = {"id": bench.ids[8 if name == "approvalUpdated" else 0], "after": bench.first_cursor}
+    for caller in bench.callers:
+        ours, theirs = bench.run(first_messages(bench, query, variables, caller))
+        assert ours["data"][name]
+        assert comparable(ours) == comparable(theirs)

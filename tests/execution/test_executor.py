@@ -74,6 +74,11 @@ async def test_errors_agree_and_no_mutation_runs_twice(query):
     assert response["errors"]
 
 
+async def test_an_exception_in_place_of_an_object_is_an_error():
+    response, _ = await run_both("{ items { nodes { __typename } } }", rows=[ValueError("x")])
+    assert response["data"] is None
+
+
 async def test_a_null_variable_for_a_required_argument_is_that_fields_error():
     response, _ = await run_both("query($i: Int) { item(index: $i) { id } b: item { id } }", {"i": None})
     assert response["data"] == {"item": None, "b": {"id": "0"}}

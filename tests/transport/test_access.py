@@ -60,7 +60,7 @@ def assert_all_close(client, cause=lambda: None):
 
 @pytest.mark.only("sqlite")
 def test_idle_streams_close_when_the_token_expires(site):
-    assert_all_close(site.worker(unique(), ttl=timedelta(seconds=3)))
+    assert_all_close(site.worker(unique(), ttl=timedelta(seconds=5)))
 
 
 def test_idle_streams_close_when_the_user_is_deactivated(site):

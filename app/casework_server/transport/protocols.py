@@ -52,6 +52,7 @@ class _DropsStalledClients(asyncio.Protocol):
         super().connection_lost(exc)
 
     def _watch_for_stall(self, unsent_before: int | None) -> None:
+        self._stop_watching()
         unsent = self.transport.get_write_buffer_size()
         if unsent_before is not None and unsent >= unsent_before:
             self.transport.abort()
@@ -112,4 +113,7 @@ class HTTPProtocol(_DropsStalledClients, HttpToolsProtocol):
 
 
 class WebSocketProtocol(_DropsStalledClients, WebSocketsSansIOProtocol):
-    pass
+    def keepalive_timeout(self) -> None:
+        super().keepalive_timeout()
+        # That close is polite too, and too little may be unsent to have paused writing.
+        self._watch_for_stall(None)

@@ -151,7 +151,9 @@ class _Module:
                 f"if hasattr(x, '__await__'): r.pending.append((x, out, '{attribute}', {later}))",
                 f"else: out.{attribute} = {rendered}",
             ]
-        return self.function([f"out = {struct}({', '.join(values)})", *computed, "return out"])
+        # To graphql-core, an exception in place of an object is that field's error.
+        check = "if isinstance(o, Exception): refuse()"
+        return self.function([check, f"out = {struct}({', '.join(values)})", *computed, "return out"])
 
 
 def _definition(selection: Selection) -> StrawberryField | None:
