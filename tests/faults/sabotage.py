@@ -15,6 +15,7 @@ from casework.store import saving, writer
 from casework.tasks import firing
 from casework.webhooks.outbox import Outbox
 from casework_server.cli import main
+from casework_workers.timers import FireTimers
 
 
 def command(*names):
@@ -71,10 +72,9 @@ def repeat_actions():
 
 
 def lose_timers():
-    @_wrap(firing, "_fire")
-    def _(fire, change, task, timer):
-        change.tasks[task.id] = task
-        return task
+    @_wrap(FireTimers, "due_in")
+    async def _(due_in, duty):
+        return None
 
 
 def _repeat_events(*types):
@@ -115,7 +115,7 @@ def lose_webhooks():
 def break_chains():
     @_wrap(saving, "chain_hash")
     def _(chain_hash, previous, doc):
-        return chain_hash("", doc)
+        return chain_hash(previous if "audit" in sys.argv else "", doc)
 
 
 if __name__ == "__main__":
