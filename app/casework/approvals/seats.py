@@ -49,7 +49,7 @@ def holders(change: Change, approval: Approval, actors: tuple[Actor, ...], **var
             taken.add(cover.user_id)
             found.append(Holder(cover.user_id, None, cover.explanation))
     # A deactivated person keeps a seat beside others, since dropping it would weaken ALL.
-    anyone_left = any(h.user_id not in directory or directory[h.user_id].active for h in found)
+    anyone_left = any(directory.get(h.user_id or "", User("")).active for h in found)
     return found if anyone_left else []
 
 

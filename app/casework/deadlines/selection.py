@@ -43,6 +43,10 @@ def select_clocks(task: Task, facts: Facts, policy: Policy, discovered_at: datet
     return replace(task, clocks=(*map(reviewed, task.clocks), *started))
 
 
+def expedited_start(task: Task) -> datetime | None:
+    return next((clock.started_at for clock in task.clocks if clock.type == SNAP_EXPEDITED), None)
+
+
 def choose_types(task: Task, sla_types: tuple[str, ...]) -> Task:
     """Choosing a type afresh also undoes its removal."""
     added = set(sla_types) - set(task.sla_types)

@@ -18,7 +18,7 @@ from casework.policy.expressions import LOOP, as_cel, code_only, compile_express
 MAX_LENGTH = 1000
 MAX_LOOPS = 2
 MAX_JOINS = 8
-# Roughly, bytes read or made. The worst expression within it takes tens of milliseconds.
+# Roughly, bytes read or made. It keeps an expression to tens of milliseconds.
 MAX_WORK = 500_000
 
 _RECORD = cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
@@ -111,7 +111,9 @@ def _work(plan: _Plan, source: str, variables: dict[str, Any]) -> int:
     if plan.loop_length and work <= MAX_WORK:
         lengths = {reference: _longest(value) for reference, value in values.items()}
         turns = source.count(",") + sum(lengths[reference] for reference in plan.once)
-        work += turns * (plan.loop_length + sum(sizes[reference] for reference in plan.looped))
+        # The library's map and filter copy their result so far on each turn.
+        copying = turns // 3
+        work += turns * (copying + plan.loop_length + sum(sizes[reference] for reference in plan.looped))
     return work * plan.growth
 
 
