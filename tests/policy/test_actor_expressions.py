@@ -69,10 +69,11 @@ def test_refusals_name_the_field(source, cause):
     [
         "context.l.map(x, context.s + context.s)",
         "context.l.map(x, context['s'])",
+        "context.l.map(x, x)",
         "context.l.filter(x, !(x + 'b' in context.l))",
         f"[[context.s].map(x, [{'x,' * 9}x]).map(y, [{'y,' * 9}y])[0][0][0]]",
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_work_that_multiplies_is_cut_off_by_the_size_of_the_values(source):
     small = {"context": {"l": ["a"], "s": "s"}, "requester": {}}
