@@ -20,7 +20,7 @@ from casework.tasks.model import OPEN
 from casework_schema.context import Info
 from casework_schema.fields import argument, field, given, resolver
 from casework_schema.inputs import AssignTaskInput, CancelTaskInput, HandOverWorkInput, SetTaskPriorityInput
-from casework_schema.payloads import Outcome, Payload, UserError
+from casework_schema.payloads import Outcome, Payload, UserError, user_error
 from casework_schema.tasks import TaskPayload
 
 
@@ -41,7 +41,7 @@ def _bulk(input_type: Any, command: Callable[..., Command], single: str) -> Any:
 
 class _Left(NamedTuple):
     task_id: str
-    error: Refusal
+    error: UserError
 
 
 @strawberry.type(description="A task that stayed where it was.")
@@ -53,7 +53,7 @@ class TaskRefusal:
 class _HandedOver(NamedTuple):
     moved_ids: list[str]
     refused: list[_Left]
-    error: Refusal | None = None
+    error: UserError | None = None
 
 
 @strawberry.type(description="The result of handing over a person's work.")
@@ -85,7 +85,7 @@ class Mutation:
             if input.from_user_id in (input.to_user_ids or ()):
                 raise invalid("toUserIds", "The work cannot go to the person who has it.")
         except Refusal as refusal:
-            return _HandedOver([], [], refusal)
+            return _HandedOver([], [], user_error(refusal))
         held = lists.task_list(caller, lists.TaskFilter(status=OPEN, assigned_to_id=input.from_user_id))
         ids = [task.id async for page in lists.read_all(service.db, held, MAX_PAGE) for task in page]
         commands = [
@@ -93,7 +93,11 @@ class Mutation:
             for task_id, to_id in zip(ids, cycle(input.to_user_ids or [None]), strict=False)
         ]
         outcomes = dict(zip(ids, await service.writer.execute_many(commands, caller), strict=True))
-        refused = {task_id: outcome for task_id, outcome in outcomes.items() if isinstance(outcome, Refusal)}
+        refused = {
+            task_id: user_error(outcome)
+            for task_id, outcome in outcomes.items()
+            if isinstance(outcome, Refusal)
+        }
         return _HandedOver(
             [task_id for task_id in ids if task_id not in refused], list(map(_Left._make, refused.items()))
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import strawberry
 from strawberry import ID
@@ -147,6 +147,5 @@ class Subscription:
     @staticmethod
     async def queue_summaries_updated(info: Info) -> AsyncGenerator[list[QueueSummary]]:
         service = info.context.service
-        updates: AsyncGenerator[Any]
-        updates = standing.watch_summaries(service, standing.queues_of(service, info.context.member()))
-        return updates
+        queues = standing.queues_of(service, info.context.member())
+        return cast("AsyncGenerator[Any]", standing.watch_summaries(service, queues))

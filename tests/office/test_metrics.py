@@ -4,22 +4,13 @@ import pytest
 
 from harness import START, GraphQLFailure
 
-POLICY = """
-[[queues]]
-name = "open"
-[[queues]]
-name = "closed"
-groups = ["fraud"]
-[[routing]]
-queue = "open"
-"""
 HOUR = 3600
 
 
 @pytest.fixture(scope="module")
-def site(deploy_module):
+def site(shared_office):
     """Five made-up tasks, from 2 to 12 September."""
-    site = deploy_module(policy=POLICY, clock=START)
+    site = shared_office
     system, sam, ana, ben = (
         site.system(),
         site.supervisor(),
@@ -123,3 +114,16 @@ def test_daily_series_starts_from_the_earlier_backlog_and_stops_today(site):
 def test_a_bad_range_is_refused(site, first, last, message):
     with pytest.raises(GraphQLFailure, match=message):
         report(site.admin(), "created", first, last)
+
+
+def test_warning_and_breach_rates_are_shares_of_finished_tasks_with_an_sla(office):
+    ana = office.worker()
+    for days in (2.5, 4, 20, 20):  # breached, warned, and two in good time
+        ana.do("claim", office.system().create(slaDeadline=START + timedelta(days=days)))
+    ana.do("claim", office.system().create())
+    for task in ana.inbox("id"):
+        ana.do("submit-for-review", task)
+    office.advance(days=3)
+    for task in ana.inbox("id"):
+        office.supervisor().do("approve", task)
+    assert report(ana, "completed finishedWithSla slaWarningRate slaBreachRate") == {None: (5, 4, 0.5, 0.25)}

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 import msgspec
-from sqlalchemy import case, func, literal_column, select
+from sqlalchemy import Integer, case, func, literal_column, select
 
 from casework.reports.period import END, START, Period, Shape, share
 from casework.store.dialect import Database, Statement
@@ -31,9 +31,9 @@ class Day(msgspec.Struct):
 @lru_cache(200)
 def _statement(shape: Shape) -> Statement:
     """Each task gives a row when it arrives and another when it finishes. One statement, so they agree."""
-    slot = literal_column(str(_SLOT))
+    slot = literal_column(str(_SLOT), Integer)
     arrivals = shape.open_during(case((t.created_at >= START, t.created_at.op("/")(slot))).label("slot"))
-    zero, finish = literal_column("0"), t.finished_at.op("/")(slot)
+    zero, finish = literal_column("0", Integer), t.finished_at.op("/")(slot)
     on_time = func.count().filter(t.finished_at <= t.statutory_deadline)
     return Statement(
         select(arrivals.c.slot, func.count(), zero, zero, zero)

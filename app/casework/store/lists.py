@@ -158,7 +158,7 @@ def _page_statement(shape: Shape, order: Order, bounds: tuple[_Bound, ...], back
     split = whole
     if not by_age and (order is Order.DEADLINE or shape.priorities or "due_before" in shape.conditions):
         split = list(_by_priority(shape, order, bounds))
-    parts = [
+    parts: list[ColumnElement[bool]] = [
         part.where & rest for part in ranges(shape, by_age) for rest in (split if part.is_long else whole)
     ] or [false()]
     if "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:

@@ -28,7 +28,7 @@ def merged(streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], de
     ordered = [stream.order_by(*in_order(key, descending)).limit(limit) for stream in streams]
     if len(ordered) == 1:
         return ordered[0]
-    names = [literal_column(column.name) for column in key]
+    names: list[ColumnElement[Any]] = [literal_column(column.name) for column in key]
     return Merge(*ordered).order_by(*in_order(names, descending)).limit(limit)
 
 

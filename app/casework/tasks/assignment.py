@@ -101,4 +101,7 @@ class HandOver(TaskCommand, frozen=True, kw_only=True):
                 return Act(id=self.id, action=Action.RELEASE, reason=self.reason).decide(change)
             if task.approval_id is not None or task.status not in (Status.PENDING, Status.ESCALATED):
                 raise invalid("toUserIds", "A waiting, in-review or approval task needs a named recipient.")
-        return Assign(id=self.id, assigned_to_id=self.to_id, reason=self.reason).decide(change)
+        task = Assign(id=self.id, assigned_to_id=self.to_id, reason=self.reason).decide(change)
+        if task.assigned_to_id == self.from_id:
+            raise invalid("toUserIds", f"{self.to_id} is away, and their work goes to {self.from_id}.")
+        return task

@@ -1,0 +1,69 @@
+"""Bringing a backlog in through the write path: every row is checked, then every row is written."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+
+from casework.auth.callers import SYSTEM, Caller
+from casework.backlog.rows import Entry, Fault
+from casework.change import Change, Command, Needs
+from casework.errors import Refusal, invalid
+from casework.policy import holds
+from casework.store.writer import BATCH, Writer
+from casework.tasks.creation import CreateTask, open_task, with_application
+from casework.tasks.model import Task
+from casework.tasks.routing import application_of, facts_of
+
+
+class Finding(Enum):
+    NEW = auto()
+    ALREADY_IMPORTED = auto()
+
+
+class ImportTask(Command, frozen=True, kw_only=True):
+    task_id: str
+    create: CreateTask
+    check_only: bool
+
+    def declare(self, needs: Needs, actor: Caller) -> None:
+        self.create.declare(needs, actor)
+        needs.tasks.add(self.task_id)
+        needs.locks.add("import")  # a task that does not exist yet has no row to lock
+
+    def decide(self, change: Change) -> Finding:
+        if change.find_task(self.task_id) is not None:
+            return Finding.ALREADY_IMPORTED
+        task = self.create.draft(change, self.task_id)
+        if task.filed_at is None:
+            _check_needs_no_filing_date(change, with_application(change, task))
+        if not self.check_only:
+            open_task(change, task)
+        return Finding.NEW
+
+
+def _check_needs_no_filing_date(change: Change, task: Task) -> None:
+    """`createTask` counts from now, which for an old case would be a later deadline than the law's."""
+    facts = facts_of(task, application_of(change, task))
+    for name, sla in change.policy.slas.items():
+        if (
+            task.filed_at is None
+            and sla.statutory
+            and (name in task.sla_types or (sla.when and holds(sla.when, facts)))
+        ):
+            raise invalid("filedAt", f"filedAt is needed, because the {name} deadline counts from it.")
+
+
+async def submit(
+    writer: Writer, entries: Sequence[Entry], check_only: bool, progress: Callable[[int], None]
+) -> tuple[list[Entry], list[Fault]]:
+    """The entries that were not imported before, and the faults."""
+    new, faults = [], []
+    for start in range(0, len(entries), BATCH):
+        batch = entries[start : start + BATCH]
+        commands = [ImportTask(task_id=e.task_id, create=e.create, check_only=check_only) for e in batch]
+        for entry, outcome in zip(batch, await writer.execute_many(commands, SYSTEM), strict=True):
+            if isinstance(outcome, Refusal):
+                faults.append(Fault(entry.row, outcome.field or "name", outcome.message))
+            elif outcome is Finding.NEW:
+                new.append(entry)
+        progress(len(batch))
+    return new, faults

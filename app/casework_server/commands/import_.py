@@ -1,0 +1,93 @@
+"""`casework import`."""
+
+import asyncio
+import codecs
+import gc
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from casework.backlog.dates import DateOrder
+from casework.backlog.importing import submit
+from casework.backlog.rows import Entry, Fault, read_entries
+from casework.backlog.sheets import Table, read_table
+from casework.errors import Unavailable
+from casework.service import Service
+from casework_server.settings import Settings, from_environment
+from casework_server.wiring import open_service
+
+_FAULTS_SHOWN = 1000
+
+
+def _known_encoding(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"There is no encoding called {name}.") from None
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Check every row, and import nothing.")
+@click.option("--date-order", type=click.Choice(["mdy", "dmy"]), help="How to read 02/09/2026.")
+@click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. May be repeated.")
+@click.option("--sheet", help="The sheet to read, if several hold tasks.")
+@click.option("--encoding", callback=_known_encoding, help="For CSV in neither Unicode nor Windows-1252.")
+def command(
+    file: Path,
+    dry_run: bool,
+    date_order: DateOrder | None,
+    ignore: tuple[str, ...],
+    sheet: str | None,
+    encoding: str | None,
+) -> None:
+    """Create a task for each row of a CSV or xlsx file.
+
+    Columns are named as in createTask. Only name is required, and filedAt where a statutory SLA applies.
+    If any row has a fault, nothing is imported. A second run skips the rows that are already in.
+    """
+    gc.set_threshold(
+        100_000
+    )  # the rows live to the end, and the collector would go over them again and again
+    asyncio.run(_run(read_table(file, sheet, encoding), dry_run, date_order, ignore))
+
+
+async def _run(table: Table, dry_run: bool, order: DateOrder | None, ignored: Sequence[str]) -> None:
+    async with open_service(from_environment(Settings)) as service:
+        entries, faults, left_out = read_entries(table, service.policy, order, ignored)
+        if left_out:
+            click.echo(f"Columns left out, as createTask has no such field: {', '.join(left_out)}", err=True)
+        new, refused = await _submit(service, entries, check_only=True)
+        _stop_for(faults + refused, "Nothing was imported.")
+        if not dry_run:
+            try:
+                new, refused = await _submit(service, new, check_only=False)
+            except Unavailable as error:
+                raise Unavailable(f"{error} Run the same import again to bring in the rest.") from None
+            _stop_for(refused, f"The other {len(new):,} new rows were imported.")
+    summary = f"{'Would import' if dry_run else 'Imported'} {_count(len(new), 'task')}."
+    if skipped := len(entries) - len(new):
+        summary += f" Skipped {_count(skipped, 'row')} imported before."
+    click.echo(summary)
+
+
+async def _submit(
+    service: Service, entries: list[Entry], check_only: bool
+) -> tuple[list[Entry], list[Fault]]:
+    label, hidden = "Checking " if check_only else "Importing", not sys.stderr.isatty()
+    with click.progressbar(length=len(entries), label=label, file=sys.stderr, hidden=hidden) as bar:
+        return await submit(service.writer, entries, check_only, bar.update)
+
+
+def _stop_for(faults: list[Fault], consequence: str) -> None:
+    for fault in sorted(faults)[:_FAULTS_SHOWN]:
+        click.echo(fault, err=True)
+    if faults:
+        shown = f" (the first {_FAULTS_SHOWN:,} are above)" if len(faults) > _FAULTS_SHOWN else ""
+        raise click.ClickException(f"{_count(len(faults), 'fault')}{shown}. {consequence}")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

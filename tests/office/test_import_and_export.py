@@ -1,0 +1,78 @@
+import csv
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import moment
+
+BACKLOG = """name,taskType,programType,isExpedited,filedAt
+Standard,application_review,snap,no,2026-08-20
+Late,application_review,snap,yes,2026-08-20
+Call back,,,,
+Call back,,,,
+"""
+
+
+def run_import(site, text, *options):
+    path = site.folder / "backlog.csv"
+    path.write_text(text, encoding="utf-8")
+    return site.run("import", path, *options)
+
+
+def test_imported_tasks_get_their_real_deadlines_and_are_never_doubled(office):
+    sam = office.supervisor()
+    assert run_import(office, BACKLOG, "--dry-run").stdout == "Would import 4 tasks.\n"
+    assert sam.tasks() == []
+    assert run_import(office, BACKLOG).stdout == "Imported 4 tasks.\n"
+    late, standard, _, _ = sam.tasks()
+    assert moment(standard["statutoryDeadline"]) == moment("2026-09-19T23:59:59-04:00")
+    assert sam.history(late) == ["created", "workflow.sla_breach", "sla_breached"]
+    assert sam.tasks(search="stand") == [standard]
+
+    header, *rows = BACKLOG.splitlines()
+    again = run_import(office, "\n".join([header, "New", *reversed(rows)]))
+    assert again.stdout == "Imported 1 task. Skipped 4 rows imported before.\n"
+    assert len(sam.tasks()) == 5
+
+
+def test_two_imports_at_once_double_nothing(office):
+    path = office.folder / "backlog.csv"
+    path.write_text("name\n" + "\n".join(f"Case {n}" for n in range(1200)))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: office.run("import", path, check=True), range(2)))
+    assert office.sql("SELECT (SELECT count(*) FROM tasks), count(*) FROM events") == [(1200, 1200)]
+
+
+def test_any_fault_stops_the_whole_import(office):
+    faulty = "Undated,application_review,snap,,\n,,snap,,\nSoon,,,,2027-01-01\nOdd,,,perhaps,\n"
+    result = run_import(office, BACKLOG + faulty)
+    assert result.returncode == 1
+    assert result.stderr.splitlines() == [
+        "Row 6, column filedAt: filedAt is needed, because the snap_standard deadline counts from it.",
+        "Row 7, column name: name must not be empty.",
+        "Row 8, column filedAt: filedAt is in the future.",
+        "Row 9, column isExpedited: 'perhaps' is not yes or no.",
+        "Error: 4 faults. Nothing was imported.",
+    ]
+    assert office.admin().tasks() == []
+
+
+def test_export_keeps_formulas_as_text_in_csv_and_values_exact_in_json_lines(office):
+    names = ["=1+1", " @SUM(A1)", "-2", 'Zoë, "Z"\nsecond line']
+    tasks = [office.system().create(name=name) for name in names]
+    office.supervisor().do("cancel", tasks[0])
+    path = office.folder / "tasks.csv"
+    office.run("export", "tasks", "-o", path, check=True)
+    rows = list(csv.DictReader(io.StringIO(path.read_text("utf-8-sig"))))
+    assert [row["name"] for row in rows] == ["'=1+1", "' @SUM(A1)", "'-2", names[3]]
+    assert path.stat().st_mode & 0o077 == 0
+
+    def lines(*args):
+        return list(
+            map(json.loads, office.run("export", *args, "--format", "jsonl", check=True).stdout.splitlines())
+        )
+
+    assert [task["name"] for task in lines("tasks", "--open")] == names[1:]
+    first, *rest = office.admin().events()
+    exported = lines("events", "--after", first["cursor"])
+    assert [{key: event[key] for key in first} for event in exported] == rest
