@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from casework.change import Change
-from casework.deadlines.selection import select_clocks
+from casework.deadlines.selection import expedited_start, select_clocks
 from casework.errors import invalid
 from casework.intake.model import Application
 from casework.policy import Facts, Policy
@@ -54,6 +54,8 @@ def expedite(task: Task, is_expedited: bool) -> Task:
 def reselect_clocks(change: Change, task: Task) -> Task:
     application = application_of(change, task)
     discovered_at = application.discovered_at if application and task.task_type == REVIEW else None
+    if application and application.ended_at and not application.is_expedited:
+        discovered_at = expedited_start(task)  # an ended application forgets it; a reopened task must not
     return select_clocks(task, facts_of(task, application), change.policy, discovered_at)
 
 

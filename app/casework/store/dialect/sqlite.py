@@ -115,9 +115,10 @@ class Sqlite(Database):
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
+        give_up_at = monotonic() + LOCK_SECONDS  # time spent behind this process's own writers counts
         async with self._writing:
             try:
-                await self._begin()
+                await self._begin(give_up_at)
                 yield _Transaction(self, self._writer)
                 await asyncio.to_thread(self._writer.commit)
             except sqlite3.OperationalError as error:
@@ -125,9 +126,8 @@ class Sqlite(Database):
             finally:
                 self._writer.rollback()
 
-    async def _begin(self) -> None:
+    async def _begin(self, give_up_at: float) -> None:
         """Wait for another process's transaction without stopping this one's event loop."""
-        give_up_at = monotonic() + LOCK_SECONDS
         while True:
             try:
                 self._writer.execute("BEGIN IMMEDIATE")
