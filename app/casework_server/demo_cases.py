@@ -8,10 +8,12 @@ from casework_server.demo_office import WORKERS
 
 HISTORY_DAYS = 49
 _MADE_UP = "This case is made up."
-_HOUSEHOLDS = (
-    "Alder Aspen Birch Cedar Cypress Dogwood Elm Fir Ginkgo Hawthorn Hazel Hemlock Hickory Juniper Larch "
-    "Laurel Linden Magnolia Maple Myrtle Oak Poplar Redwood Rowan Sequoia Spruce Sycamore Walnut Willow Yew"
+# Joined, these give each household a name of its own.
+_TREES = (
+    "Alder Ash Aspen Bay Beech Birch Briar Cedar Cherry Elder Elm Fern Fir Hazel Holly Ivy Larch Laurel "
+    "Linden Maple Moss Oak Pine Plum Reed Rowan Sage Thorn Willow"
 )
+_PLACES = "brook combe croft dale field ford gate hurst mere stead wick"
 _KINDS = {
     "snap": ("SNAP application", "Hold the interview, then verify identity, residence and income."),
     "expedited": ("SNAP application", "Little income or cash on hand. Verify identity; the rest can follow."),
@@ -36,9 +38,10 @@ class Case(NamedTuple):
 
 def task_input(number: int, kind: str) -> dict[str, Any]:
     title, description = _KINDS[kind]
-    households = _HOUSEHOLDS.split()
+    trees, places = _TREES.split(), _PLACES.split()
+    household = trees[number * 7 % len(trees)] + places[number % len(places)]
     return {
-        "name": f"{title}: {households[number * 7 % len(households)]} household",
+        "name": f"{title}: {household} household",
         "description": f"{description} {_MADE_UP}",
         "taskType": {"change": "change_report", "callback": "callback"}.get(kind, "application_review"),
         "subjectType": "application",
@@ -81,6 +84,9 @@ def _story(random: Random, kind: str) -> Iterator[Step]:
             "resolved" if kind in ("change", "callback") else random.choice(["approved"] * 4 + ["denied"])
         )
         yield _step(work, who, "completeTask", outcome=outcome)
+        if kind == "snap":  # refused, unless a warning escalated the task before it could be completed
+            yield _step(0, who, "submitForReview")
+            yield _step(0, "sam", "approveTask", outcome=outcome)
 
 
 def featured_cases() -> list[Case]:
@@ -128,21 +134,21 @@ def approvals() -> list[tuple[str, dict[str, Any]]]:
             "Replace benefits lost in a power cut",
             "sam",
             {"timeout": "PT4H", **to_director},
-            {"household": "Maple", "amount": "$291", "outage": "31 hours"},
+            {"household": "Maplewick", "amount": "$291", "outage": "31 hours"},
         ),
         (
             "ana",
             "Waive an overpayment caused by the agency",
             "sam",
             {"timeout": "P3D", "timeoutBehavior": "AUTO_REJECT"},
-            {"household": "Rowan", "amount": "$118"},
+            {"household": "Rowanford", "amount": "$118"},
         ),
         (
             "cho",
             "Second check of a shelter deduction",
             "ana",
             {"timeout": "PT20H", **to_director},
-            {"household": "Hazel", "rent": "$1,150"},
+            {"household": "Hazeldale", "rent": "$1,150"},
         ),
     ]
     return [

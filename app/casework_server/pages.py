@@ -34,8 +34,8 @@ _CONSOLE_PATHS = (
     "/team/{id:path}",
 )
 _POLICY = (
-    "default-src 'none'; script-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; img-src 'self' data:; font-src 'self' data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
 _NOT_BUILT = """<!doctype html>
@@ -86,7 +86,7 @@ class Pages:
             self.graphiql_page = partial(
                 _page,
                 (static / "graphiql.html").read_text(encoding="utf-8"),
-                "style-src 'self' 'unsafe-inline'; font-src 'self' data:; connect-src 'self'",
+                "style-src 'self' 'unsafe-inline'; connect-src 'self'",
             )
         self._console_page = partial(_page, console, f"style-src 'self'; connect-src 'self'{provider}")
         self._assets = {path.name: path for path in static.glob("assets/*")}

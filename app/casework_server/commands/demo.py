@@ -2,11 +2,13 @@
 
 import os
 import signal
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
+from casework_server import logs
 from casework_server.demo_office import PEOPLE, Office, demo_tokens
 from casework_server.demo_seed import seed
 from casework_server.pages import Demo, DemoPerson, Pages
@@ -44,20 +46,22 @@ def command(port: int) -> None:
     listener = listen("127.0.0.1", port)
 
     async def main(settings: Settings) -> None:
+        logs.configure(settings)
         async with open_service(settings, sandbox=True) as service:
             tokens = demo_tokens(settings.signing_key())
             await seed(Office(service, tokens))
-            click.echo(_WELCOME.format(url=address(listener)))
-            for user_id in ("ana", "sam", "ada", "intake"):
-                click.echo(f"  {user_id} ({PEOPLE[user_id].role})\n    {tokens[user_id]}")
             staff = [person for person in PEOPLE.values() if person.role in ("case_worker", "supervisor")]
             people = [DemoPerson(person.id, person.name, person.title, tokens[person.id]) for person in staff]
-            # uvicorn raises the signal again once it has stopped, which must not cut the clean-up short.
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: None)
-            await serve(service, settings, listener, Pages(settings, Demo(people, tokens["ada"])))
+            pages = Pages(settings, Demo(people, tokens["ada"]))
+            await serve(service, settings, listener, pages, partial(_welcome, address(listener), tokens))
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the folder goes even while seeding
     with TemporaryDirectory(prefix="casework-demo-") as folder:
         click.echo("Making up some weeks of casework...")
-        run(main(Settings(data_dir=Path(folder))))
+        run(main(Settings(data_dir=Path(folder), log_level="warning")))
+
+
+def _welcome(url: str, tokens: dict[str, str]) -> None:
+    click.echo(_WELCOME.format(url=url))
+    for user_id in ("ana", "sam", "ada", "intake"):
+        click.echo(f"  {user_id} ({PEOPLE[user_id].role})\n    {tokens[user_id]}")

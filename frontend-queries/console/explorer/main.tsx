@@ -9,12 +9,14 @@ import "graphiql/style.css";
 import "./explorer.css";
 
 const token = readSession()?.token ?? config.demo?.people[0]?.token ?? "PASTE_YOUR_TOKEN";
-const headers = JSON.stringify({ Authorization: `Bearer ${token}` }, null, 2);
+const authorization = { Authorization: `Bearer ${token}` };
+const headers = JSON.stringify(authorization, null, 2);
 
 // A socket for each subscription, so that it goes by the headers as they are then.
 const fetcher: Fetcher = (request, options) =>
   createGraphiQLFetcher({
     url: "/graphql",
+    headers: authorization, // for reading the schema, which starts before the Headers pane is ready
     enableIncrementalDelivery: false,
     wsClient: createClient({
       url: `${location.origin.replace("http", "ws")}/graphql`,
