@@ -33,6 +33,7 @@ class Feed:
         self.db = db
         self.position = 0
         self.watches: dict[Hashable, Any] = {}  # see watches.py
+        self._cursor: str | None = None  # of the event at `position`, once it has been seen
         self._look = look
         self._poll_seconds = poll_seconds
         self._topics: dict[Listener, tuple[Topic, ...]] = {}
@@ -61,39 +62,48 @@ class Feed:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        next_look = loop.time()
+        next_look, was_cut_off = loop.time(), False
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(next_look):
                     await self._woken.wait()
             self._woken.clear()
             try:
-                if loop.time() >= next_look:
+                if was_cut_off or loop.time() >= next_look:
                     next_look = loop.time() + self._poll_seconds
                     await self._poll()
+                    was_cut_off = False
                 else:
                     await self._read()
             except Unavailable:
-                continue
+                was_cut_off = True  # what answers next may be a restored copy
             except Exception:
                 log.exception("Reading the event log failed")
 
     async def _poll(self) -> None:
         """Catches whatever no wake-up announced."""
         head = await self._look()
-        if head.position < self.position or not self._topics:
-            self.position = head.position
+        if not self._topics or head.position < self.position or await self._is_rewritten():
+            self.position, self._cursor = head.position, None
             for listener in list(self._topics):
                 listener.reset()
         elif head.position > self.position:
             await self._read()
+
+    async def _is_rewritten(self) -> bool:
+        """A restored log may have grown back to its old length, but with other events."""
+        known = self._cursor
+        if self.position:
+            entries = await read_events(self.db, None, _ALL, self.position - 1, 1)
+            self._cursor = entries[0].cursor if entries else None
+        return known not in (None, self._cursor)
 
     async def _read(self) -> None:
         entries = await read_events(self.db, None, _ALL, self.position, _PAGE)
         approval_ids = {entry.event.approval_id for entry in entries if entry.event.approval_id}
         approvals = await APPROVALS.read(self.db, approval_ids)
         for entry in entries:
-            self.position = entry.position
+            self.position, self._cursor = entry.position, entry.cursor
             approval = approvals.get(entry.event.approval_id or "")
             for topic in topics_of(entry.event):
                 for listener in self._listeners.get(topic, ()):
