@@ -71,4 +71,5 @@ def test_an_installed_copy_migrates_serves_and_fires_timers(request, casework, k
         assert (
             "graphiql" in site.http.get(f"{site.url}/graphql", headers={"Accept": "text/html"}).text.lower()
         )
+        assert ("<script" in site.http.get(site.url).text) == bool(shutil.which("npm")), "the console"
         assert all(worker.running for worker in site.workers)
