@@ -14,10 +14,18 @@ class Postbox:
     def __init__(self):
         self.port = reserve_port()
         self.messages = []
+        self.sign_ins = []
         self.refusals = {}  # by name, the replies to give before accepting
 
     def start(self):
-        self.controller = Controller(self, "127.0.0.1", self.port, server_hostname="localhost")
+        self.controller = Controller(
+            self,
+            "127.0.0.1",
+            self.port,
+            server_hostname="localhost",
+            auth_require_tls=False,
+            authenticator=lambda *given: self.sign_ins.append(given),
+        )
         self.controller.start()
 
     async def handle_RCPT(self, server, session, envelope, address, options):
@@ -145,6 +153,16 @@ def test_mail_waits_out_an_outage_and_is_sent_once(site, postbox, sent):
     finally:
         postbox.start()
     assert [name for name, _ in sent()] == people
+
+
+@pytest.mark.only("sqlite")
+def test_a_password_is_not_sent_to_a_server_without_tls(deploy, postbox):
+    url = f"smtp://casework:made-up-password@127.0.0.1:{postbox.port}"
+    site = deploy(env={"CASEWORK_SMTP_URL": url, "CASEWORK_PUBLIC_URL": "https://casework.example"})
+    request_approval(site.system(), {"user": person(site)})
+    wait_until(lambda: "Mail could not be sent" in site.logs())
+    assert (postbox.sign_ins, postbox.messages) == ([], [])
+    assert "made-up-password" not in site.logs()
 
 
 def test_nothing_is_queued_without_a_mail_server(deploy):

@@ -119,6 +119,11 @@ def test_a_delivery_is_retried_then_kept_as_failed_until_replayed(site):
         hook.answer = lambda request: 200
         assert hook.change("replayDeliveries", "count", deliveryIds=[second["id"]])["count"] == 1
         hook.deliveries("DELIVERED", 1)
+        pages = hook.read(f"all: deliveries {{ status }} rest: deliveries(after: {first['id']}) {{ id }}")
+        assert pages == {
+            "all": [{"status": "FAILED"}, {"status": "DELIVERED"}],
+            "rest": [{"id": second["id"]}],
+        }
         assert hook.change("replayDeliveries", "count")["count"] == 1
         hook.deliveries("DELIVERED", 2)
         assert hook.heard(8)[6:] == [CLAIMED, CREATED]

@@ -48,7 +48,7 @@ class DeliverWebhooks(Duty):
         delays = {}
         for id_ in ids:
             if id_ not in known or known[id_].unread > 0:
-                delays[id_] = 0.0
+                delays[id_] = -POLL_SECONDS  # it came at some time since the last poll
             elif due_at := known[id_].due_at:
                 delays[id_] = (due_at - datetime.now(UTC)).total_seconds()
         return delays

@@ -153,7 +153,7 @@ class Provider:
             self._fetched_at = monotonic()
             try:
                 keys = await self._fetch()
-            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
                 log.warning("Cannot fetch the keys of %s: %s", self.issuer, repr(error))
                 self._is_reachable = False
                 return

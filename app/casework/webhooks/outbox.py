@@ -23,12 +23,13 @@ from casework.webhooks.model import Answer, Delivery, DeliveryStatus, subject_of
 _REPLAY_BATCH = 500
 _LIMIT = bindparam("limit", type_=Integer)
 _OWN = d.webhook_id == bindparam("webhook_id")
-_WAITING = (_OWN, d.waiting_subject.is_not(None), among(d.waiting_subject, "subjects"))
+_AMONG_THEM_OWN = d.webhook_id.concat("") == bindparam("webhook_id")  # cannot tempt the planner
+_WAITING = (among(d.waiting_subject, "subjects"), d.waiting_subject.is_not(None), _AMONG_THEM_OWN)
 
 _STORED = select(webhook_cursors.c.position).where(webhook_cursors.c.webhook_id == bindparam("webhook_id"))
 _CREATED = select(func.min(e.position)).where(e.subject == bindparam("subject"))
 _CURSOR = Statement(select(func.coalesce(_STORED.scalar_subquery(), _CREATED.scalar_subquery())))
-_BY_POSITION = Statement(select(d.doc).where(_OWN, among(d.position, "positions")).order_by(d.position))
+_BY_POSITION = Statement(select(d.doc).where(among(d.position, "positions"), _AMONG_THEM_OWN))
 _FIRST_WAITING = Statement(
     select(d.waiting_subject, func.min(d.position)).where(*_WAITING).group_by(d.waiting_subject)
 )
@@ -38,17 +39,20 @@ _DUE = Statement(
     .order_by(d.due_at, d.position)
     .limit(_LIMIT)
 )
-_PAGE = select(d.doc).where(_OWN, d.position > bindparam("after")).order_by(d.position).limit(_LIMIT)
-_ANY_STATUS = Statement(_PAGE)
-_WITH_STATUS = Statement(_PAGE.where(d.status == bindparam("status")))
+_WITH_STATUS = Statement(
+    select(d.doc)
+    .where(d.status == bindparam("status"), _OWN, d.position > bindparam("after"))
+    .order_by(d.position)
+    .limit(_LIMIT)
+)
 _decode = msgspec.json.Decoder(Delivery).decode
 
 
 def _row(delivery: Delivery) -> tuple[Any, ...]:
     status = delivery.status
     return (
-        delivery.webhook_id,
         delivery.position,
+        delivery.webhook_id,
         status.value,
         delivery.subject if status is DeliveryStatus.PENDING else None,
         micros(delivery.due_at),
@@ -61,6 +65,7 @@ class Outbox:
     def __init__(self, db: Database, webhook_id: str) -> None:
         self._db = db
         self._id = webhook_id
+        self._has_cursor = False  # until one is stored, a new webhook would always look due
 
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[Connection]:
@@ -75,9 +80,10 @@ class Outbox:
 
     async def add(self, tx: Connection, new: Sequence[Delivery], after: int, through: int) -> None:
         """Take the deliveries for a stretch of the log, unless another process got there first."""
-        if through > after and await self.cursor(tx) == after:
+        if (through > after or not self._has_cursor) and await self.cursor(tx) == after:
             await self._enqueue(tx, new)
             await tx.put(webhook_cursors, [(self._id, through)])
+        self._has_cursor = True
 
     async def lease(self, tx: Connection, most: int, seconds: float) -> list[Delivery]:
         now = datetime.now(UTC)
@@ -123,15 +129,17 @@ class Outbox:
             after = found[-1].position
 
     async def page(self, status: DeliveryStatus | None, after: int, limit: int) -> list[Delivery]:
-        if status is None:
-            return await self._read(self._db, _ANY_STATUS, after=after, limit=limit)
-        return await self._read(self._db, _WITH_STATUS, status=status.value, after=after, limit=limit)
+        found: dict[int, Delivery] = {}
+        for wanted in [status] if status else DeliveryStatus:
+            some = await self._read(self._db, _WITH_STATUS, status=wanted.value, after=after, limit=limit)
+            found |= {one.position: one for one in some}
+        return [found[position] for position in sorted(found)[:limit]]
 
     async def _enqueue(self, tx: Connection, pending: Sequence[Delivery]) -> None:
         now = datetime.now(UTC)
         busy = set(await self._first_waiting(tx, {one.subject for one in pending}))
         queued = []
-        for one in pending:
+        for one in sorted(pending, key=lambda one: one.position):
             queued.append(one if one.subject in busy else replace(one, due_at=now))
             busy.add(one.subject)
         await self._put(tx, queued)

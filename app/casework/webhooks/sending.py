@@ -2,9 +2,11 @@
 
 import asyncio
 import socket
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import httpcore
@@ -47,12 +49,15 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
 
 class Sender:
     def __init__(self, allowed: Networks, timeout: float) -> None:
-        self._allowed = allowed
         self._timeout = timeout
-        self._pools: dict[bool, httpcore.AsyncConnectionPool] = {}
+        self._networks = {
+            is_encrypted: _GuardedNetwork(allowed, is_encrypted) for is_encrypted in (True, False)
+        }
+        # A pool for each connection: a shared one polls all its sockets on every request.
+        self._idle: dict[str, list[httpcore.AsyncConnectionPool]] = {"https": [], "http": []}
 
     async def aclose(self) -> None:
-        for pool in self._pools.values():
+        for pool in chain(*self._idle.values()):
             await pool.aclose()
 
     async def send(self, url: str, secret: SigningSecret, delivery: Delivery) -> Answer:
@@ -76,20 +81,29 @@ class Sender:
             error = f"{type(failure).__name__}: {failure}"[:300]
         return answer or Answer(None, error)
 
-    def _post(self, url: httpx.URL, secret: SigningSecret, delivery: Delivery) -> Any:
-        is_encrypted = url.scheme == "https"
-        if is_encrypted not in self._pools:
-            self._pools[is_encrypted] = httpcore.AsyncConnectionPool(
-                _tls() if is_encrypted else None,
-                max_connections=AT_ONCE,
-                keepalive_expiry=2,
-                network_backend=_GuardedNetwork(self._allowed, is_encrypted),
-            )
+    @asynccontextmanager
+    async def _post(
+        self, url: httpx.URL, secret: SigningSecret, delivery: Delivery
+    ) -> AsyncIterator[httpcore.Response]:
         now = datetime.now(UTC)
-        headers = {"host": url.netloc.decode(), **signed_headers(delivery, secret.in_use(now), now)}
+        headers = [("host", url.netloc.decode()), *signed_headers(delivery, secret.in_use(now), now).items()]
         target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-        return self._pools[is_encrypted].stream(
-            "POST", target, headers=list(headers.items()), content=delivery.body.encode()
+        idle = self._idle[url.scheme]
+        pool = idle.pop() if idle else self._new_pool(url.scheme == "https")
+        try:
+            async with pool.stream(
+                "POST", target, headers=headers, content=delivery.body.encode()
+            ) as response:
+                yield response
+        finally:
+            idle.append(pool)
+
+    def _new_pool(self, is_encrypted: bool) -> httpcore.AsyncConnectionPool:
+        return httpcore.AsyncConnectionPool(
+            _tls() if is_encrypted else None,
+            max_connections=1,
+            keepalive_expiry=2,
+            network_backend=self._networks[is_encrypted],
         )
 
 

@@ -36,14 +36,14 @@ _FORGET = [
 
 
 def _deleting(*conditions: ColumnElement[bool]) -> Statement:
-    some = select(d.webhook_id, d.position).where(*conditions).limit(_BATCH).correlate(None)
+    some = select(d.position, d.webhook_id).where(*conditions).limit(_BATCH).correlate(None)
     return Statement(
-        delete(deliveries).where(tuple_(d.webhook_id, d.position).in_(some)).returning(d.position)
+        delete(deliveries).where(tuple_(d.position, d.webhook_id).in_(some)).returning(d.position)
     )
 
 
 _DELETE_OLD = _deleting(d.delivered_at.is_not(None), d.delivered_at < bindparam("before"))
-_DELETE_ORPHANS = _deleting(among(d.webhook_id, "ids"))
+_DELETE_ORPHANS = _deleting(among(d.status, "statuses"), among(d.webhook_id, "ids"))
 
 
 class Progress(NamedTuple):
@@ -80,7 +80,9 @@ async def prune_deliveries(db: Database, keep: timedelta) -> int:
     async with db.transaction() as tx:
         count = len(await tx.fetch(_DELETE_OLD, before=micros(datetime.now(UTC) - keep)))
         if deleted and not count:
-            count = len(await tx.fetch(_DELETE_ORPHANS, ids=deleted))
+            count = len(
+                await tx.fetch(_DELETE_ORPHANS, ids=deleted, statuses=[one.value for one in DeliveryStatus])
+            )
             for statement in () if count else _FORGET:
                 await tx.fetch(statement, ids=deleted)
     return count

@@ -22,8 +22,9 @@ webhook_cursors = Table(
 deliveries = Table(
     "webhook_deliveries",
     metadata,
-    Column("webhook_id", Code, primary_key=True),
+    # In this order, or PostgreSQL would read all of a webhook's deliveries to find a few.
     Column("position", BigInteger, primary_key=True, autoincrement=False),
+    Column("webhook_id", Code, primary_key=True),
     Column("status", Code, nullable=False),
     Column("waiting_subject", Code),  # set while it is pending
     Column("due_at", Micros),
@@ -32,7 +33,7 @@ deliveries = Table(
 )
 d = deliveries.c
 
-Index("deliveries_by_status", d.webhook_id, d.status, d.position)
+Index("deliveries_by_status", d.status, d.webhook_id, d.position)
 partial_index(
     "deliveries_by_subject", d.waiting_subject, d.webhook_id, d.position, where=d.waiting_subject.is_not(None)
 )
