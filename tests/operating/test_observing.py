@@ -3,8 +3,10 @@
 import json
 import logging
 import queue
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -14,6 +16,7 @@ from casework_server.logs import JsonFormatter
 from faults import sabotage
 from harness import START, reserve_port, wait_until
 
+OPERATING = Path(__file__).parents[2] / "docs" / "operating.md"
 PRIVATE = "Poisoned request about the made-up Okafor family"
 CREATE = "mutation($name: String!) { createTask(input: {name: $name}) { task { id } } }"
 
@@ -88,6 +91,11 @@ def test_metrics_are_on_their_own_port(site):
     assert during[counted] == before.get(counted, 0) + 1
     assert (before["casework_sockets"], during["casework_sockets"]) == (0, 1)
     assert (before["casework_listeners"], during["casework_listeners"]) == (0, 1)
+    documented = re.findall(r"^\| `(casework_\w+)`", OPERATING.read_text("utf-8"), re.MULTILINE)
+    offered = {
+        re.sub(r"(_bucket|_count|_sum) .*", "", name) for name in during if name.startswith("casework_")
+    }
+    assert offered == set(documented)
     assert (during["casework_database_up"], during["casework_feed_lag_seconds"]) == (1, 0)
 
 
@@ -99,6 +107,17 @@ def test_timer_lag_shows_that_no_worker_runs(site):
     assert scrape(site)["casework_timer_lag_seconds"] == 90
     site.add_worker()
     wait_until(lambda: scrape(site)["casework_timer_lag_seconds"] == 0, timeout=120)
+
+
+def test_the_webhook_backlog_counts_what_has_not_arrived(deploy):
+    env = {"CASEWORK_METRICS_PORT": reserve_port(), "CASEWORK_WEBHOOK_ALLOWED_NETWORKS": "127.0.0.1"}
+    site = deploy(env=env, workers=1)
+    nobody_listens = f"http://127.0.0.1:{reserve_port()}/"
+    site.admin().mutate("createWebhook", "secret", url=nobody_listens, types=["workflow.task.created"])
+    assert scrape(site)["casework_webhook_backlog"] == 0
+    for _ in range(2):
+        site.system().create()
+    wait_until(lambda: scrape(site)["casework_webhook_backlog"] == 2, timeout=120)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -93,6 +94,20 @@ def test_without_the_database_callers_are_told_to_retry_and_all_recovers(scaled,
         task = intake.create("id", subjectId=key, idempotencyKey=key)
         assert intake.tasks("id", subjectId=key) == [task]
         await_a_timer(scaled, feed)
+
+
+@pytest.mark.only("sqlite")
+def test_while_sqlite_is_locked_reads_go_on_and_writers_are_told_to_retry(deploy):
+    site = deploy()
+    intake = site.system()
+    task = intake.create()
+    with contextlib.closing(sqlite3.connect(site.sqlite_path, timeout=30)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with pytest.raises(GraphQLFailure, match="UNAVAILABLE"):
+            intake.create()
+        assert intake.tasks() == [task]
+    intake.create()
+    assert len(intake.tasks()) == 2
 
 
 def test_a_timer_that_always_fails_is_set_aside_and_blocks_no_other(deploy):

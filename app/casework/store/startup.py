@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, func, select, update
 from casework.errors import SetupError
 from casework.policy import Policy, Queue
 from casework.store.dialect import Database, Statement
-from casework.store.lists import is_status
+from casework.store.ranges import is_status
 from casework.store.tables.log import head
 from casework.store.tables.records import policies, queues
 from casework.store.tables.tasks import t
