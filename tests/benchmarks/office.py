@@ -1,4 +1,4 @@
-"""Times lists, search, next task, reports, import and export on a million made-up tasks, a tenth of them open.
+"""Times lists, search, next task, reports, import and export on a million made-up tasks, a tenth open.
 
     python tests/benchmarks/office.py [--database sqlite|postgres] [--tasks N] [--cache FOLDER] [--only PART]
 
@@ -53,7 +53,9 @@ SEARCHES = {
 ORDERS = ["URGENCY", "DEADLINE", "OLDEST", "NEWEST"]
 TASK = "id name status priority assignedToId slaDeadline statutoryDeadline createdAt queue { name }"
 PAGE = f"""query($filter: TaskFilter $order: TaskOrder $after: String) {{
-    tasks(filter: $filter orderBy: $order after: $after first: 50) {{ nodes {{ {TASK} }} pageInfo {{ endCursor }} }}
+    tasks(filter: $filter orderBy: $order after: $after first: 50) {{
+        nodes {{ {TASK} }} pageInfo {{ endCursor }}
+    }}
 }}"""
 MONTH = f'from: "{NOW - timedelta(days=30):%F}" to: "{NOW:%F}"'
 METRICS = "key backlog timeToClaimP50 timeToClaimP90 releaseRate slaWarningRate slaBreachRate onTimeRate"

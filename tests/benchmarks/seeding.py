@@ -13,6 +13,7 @@ own ids, text, holder and hash chain. The database is left unmarked, so it can b
 
 import asyncio
 import contextlib
+import gc
 import itertools
 import random
 import shutil
@@ -82,7 +83,7 @@ _SYLLABLES = [
 # The first is on one task in 50, the hundredth on one in 650, the last on one in 20,000.
 SURNAMES = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)]
 _SURNAME_WEIGHTS = list(itertools.accumulate(1 / (rank + 8) for rank in range(len(SURNAMES))))
-_BATCH = 20_000
+_BATCH = 4000
 POSTGRES = {"shared_buffers": "1GB", "max_wal_size": "2GB"}
 
 
@@ -269,6 +270,18 @@ def settings_of(site):
     return from_environment(Settings, environ=site.env)
 
 
+@contextlib.contextmanager
+def _without_indexes(site):
+    """PostgreSQL builds an index much sooner than it fills one."""
+    query = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename IN ('tasks', 'events', 'task_words')"
+    indexes = site.sql(f"{query} AND indexdef NOT LIKE '%UNIQUE%'") if site.scaled else []
+    if indexes:
+        site.sql(f"DROP INDEX {', '.join(name for name, _ in indexes)}")
+    yield
+    for _, definition in indexes:
+        site.sql(definition)
+
+
 def seed(site, cases, analyze=True):
     """Fills a deployment that has no tasks yet. Returns the ids in each state, such as "in_progress"."""
 
@@ -276,7 +289,12 @@ def seed(site, cases, analyze=True):
         async with open_service(settings_of(site)) as service:
             return await _fill(service, cases)
 
-    ids = asyncio.run(run())
+    with _without_indexes(site):
+        gc.disable()  # a collection over millions of objects could outlast an idle transaction
+        try:
+            ids = asyncio.run(run())
+        finally:
+            gc.enable()
     if analyze:
         site.sql("VACUUM ANALYZE" if site.scaled else "ANALYZE")
     return ids

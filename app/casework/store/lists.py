@@ -132,9 +132,10 @@ class _Bound(NamedTuple):
     priority: int
     is_lower: bool
 
-    def admits(self, key: Sequence[Column[Any]]) -> ColumnElement[bool]:
+    def admits(self, key: Sequence[Column[Any]], seeks: bool = True) -> ColumnElement[bool]:
         values = tuple_(*(bindparam(f"{self.name}_{c.name}", type_=type(c.type)()) for c in key))
-        return tuple_(*key) > values if self.is_lower else tuple_(*key) < values
+        row = tuple_(key[0] if seeks else unindexed(key[0]), *key[1:])
+        return row > values if self.is_lower else row < values
 
 
 def _by_priority(shape: Shape, order: Order, bounds: tuple[_Bound, ...]) -> Iterator[ColumnElement[bool]]:
@@ -154,12 +155,13 @@ def _by_priority(shape: Shape, order: Order, bounds: tuple[_Bound, ...]) -> Iter
 def _page_statement(shape: Shape, order: Order, bounds: tuple[_Bound, ...], backward: bool) -> Statement:
     key, descending = _KEYS[order], backward != (order is Order.NEWEST)
     by_age = order in (Order.OLDEST, Order.NEWEST)
-    whole = [and_(_at_priorities(shape.priorities), *(bound.admits(key) for bound in bounds))]
-    split = whole
+    priorities = _at_priorities(shape.priorities)
+    long = [and_(priorities, *(bound.admits(key) for bound in bounds))]
     if not by_age and (order is Order.DEADLINE or shape.priorities or "due_before" in shape.conditions):
-        split = list(_by_priority(shape, order, bounds))
+        long = list(_by_priority(shape, order, bounds))
+    short = [and_(priorities, *(bound.admits(key, seeks=order is Order.URGENCY) for bound in bounds))]
     parts: list[ColumnElement[bool]] = [
-        part.where & rest for part in ranges(shape, by_age) for rest in (split if part.is_long else whole)
+        part.where & rest for part in ranges(shape, by_age) for rest in (long if part.is_long else short)
     ] or [false()]
     if "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
         # An inbox returns about every row that it reads.

@@ -51,7 +51,7 @@ class Shape(NamedTuple):
 
 class Range(NamedTuple):
     where: Condition
-    is_long: bool = True  # too long to sort, and held in order of urgency
+    is_long: bool = True  # read in the list's order; a short one may be sorted
 
 
 def queue_params(queues: Iterable[str]) -> dict[str, str]:
@@ -77,7 +77,7 @@ def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
     elif "assigned_to_id" in shape.conditions:
         found = _held_by("assigned_to_id", shape, visible(shape.scope))
     else:
-        found = _in_queues(shape, by_age) + _outside_queues(shape)
+        found = _in_queues(shape, by_age) + _outside_queues(shape, by_age)
     common = [CONDITIONS[name] for name in shape.conditions] + shape.search.conditions()
     found = [part._replace(where=and_(part.where, *common)) for part in found]
     if shape.has_groups:
@@ -122,9 +122,9 @@ def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
 
     found, statuses = [], shape.statuses
     if shape.is_breached:
-        return [Range(and_(t.is_breached, _only(statuses), seen, _flags(shape)))]
+        return [Range(and_(t.is_breached, _only(statuses), seen, _flags(shape)), not by_age)]
     if shape.is_unassigned and statuses != {Status.PENDING}:
-        found = [Range(and_(IS_ADRIFT, _only(statuses), seen, _flags(shape)))]
+        found = [Range(and_(IS_ADRIFT, _only(statuses), seen, _flags(shape)), not by_age)]
         statuses &= {Status.PENDING}
     return found + [
         Range(and_(queue, is_status(status), _flags(shape)))
@@ -133,11 +133,11 @@ def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
     ]
 
 
-def _outside_queues(shape: Shape) -> list[Range]:
+def _outside_queues(shape: Shape, by_age: bool) -> list[Range]:
     """The viewer's approval tasks, and what they hold in queues closed to them."""
     found = []
     if shape.scope is Scope.OWN_QUEUES:
         found += _held_by("viewer_id", shape, _QUEUE.is_not(None) & not_(among(_QUEUE, "viewer_queues")))
     if shape.scope is not Scope.EVERYTHING and "queue_id" not in shape.conditions:
-        found.append(Range(and_(has_badge(), _only(shape.statuses), _flags(shape))))
+        found.append(Range(and_(has_badge(), _only(shape.statuses), _flags(shape)), not by_age))
     return found

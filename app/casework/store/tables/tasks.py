@@ -53,7 +53,10 @@ _FILTERS = (t.task_type, t.programs, t.is_expedited, t.is_breached, t.is_unassig
 Index("tasks_by_status", t.status, *URGENCY, t.queue_id, *_FILTERS)
 Index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS)
 Index("tasks_by_age", t.status, t.created_at, t.id, t.queue_id, t.priority, t.deadline, *_FILTERS)
-partial_index("tasks_held", t.assigned_to_id, *URGENCY, where=t.assigned_to_id.is_not(None) & t.is_open)
+_WORKLOAD = (t.status, t.late_at, t.queue_id, t.approval_id)
+partial_index(
+    "tasks_held", t.assigned_to_id, *URGENCY, *_WORKLOAD, where=t.assigned_to_id.is_not(None) & t.is_open
+)
 partial_index("tasks_by_subject", t.subject_id, where=t.subject_id.is_not(None))
 partial_index("tasks_by_timer", t.due_at, where=t.due_at.is_not(None))
 
