@@ -35,7 +35,7 @@ class Wakeups:
             await asyncio.sleep(_REST_SECONDS)
 
     async def listen(self, wake: Callable[[], None]) -> None:
-        was_listening = False
+        was_listening = True
         while True:
             try:
                 async with self.redis.pubsub(ignore_subscribe_messages=True) as channel:
