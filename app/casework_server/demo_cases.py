@@ -11,7 +11,7 @@ _MADE_UP = "This case is made up."
 # Joined, these give each household a name of its own.
 _TREES = (
     "Alder Ash Aspen Bay Beech Birch Briar Cedar Cherry Elder Elm Fern Fir Hazel Holly Ivy Larch Laurel "
-    "Linden Maple Moss Oak Pine Plum Reed Rowan Sage Thorn Willow"
+    "Linden Maple Myrtle Oak Pine Plum Reed Rowan Sage Thorn Willow"
 )
 _PLACES = "brook combe croft dale field ford gate hurst mere stead wick"
 _KINDS = {

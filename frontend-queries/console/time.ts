@@ -17,6 +17,7 @@ const clock = { hour: "numeric", minute: "2-digit", timeZoneName: "short" } as c
 
 export const formatDay = formatter({ weekday: "short", ...day });
 export const formatDate = formatter({ weekday: "short", ...day, year: "numeric" });
+export const formatDistantDay = formatter({ ...day, year: "numeric" });
 export const formatTime = formatter(clock);
 export const formatMoment = formatter({ ...day, year: "numeric", ...clock });
 

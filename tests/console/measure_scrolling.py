@@ -40,11 +40,15 @@ def main():
         page.get_by_label("Token").fill(site.supervisor().token)
         page.keyboard.press("Enter")
         page.wait_for_selector("[aria-rowindex='2']")
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
         run = page.evaluate(SCROLL, [TASKS, PIXELS_PER_FRAME])
+        metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
     frames = run["frames"]
     cuts = quantiles(frames, n=100)
     print(f"{len(frames)} frames in {sum(frames) / 1000:.1f} s, at load average {os.getloadavg()[0]:.1f}")
     print(f"Frame ms: p50 {cuts[49]:.1f}, p95 {cuts[94]:.1f}, p99 {cuts[98]:.1f}, longest {max(frames):.1f}")
+    print(f"Main thread CPU: {1000 * metrics['TaskDuration'] / len(frames):.1f} ms a frame")
     print(f"Frames spent waiting for rows: {run['waits']}. Most rows in the page: {run['mostRows']}")
 
 

@@ -4,6 +4,8 @@ import { createStore } from "../store";
 
 const PING_EVERY = 10_000;
 const PONG_WITHIN = 5_000;
+// The socket also closes each time a token runs out, which is no news if it is back at once.
+const GRACE = 1_500;
 
 export const connection = createStore<"connecting" | "live" | "offline">("connecting");
 
@@ -12,6 +14,7 @@ export const epoch = createStore(0);
 export const refresh = () => epoch.set(epoch.get() + 1);
 
 let silence: number | undefined;
+let outage: number | undefined;
 
 /** It reconnects for ever, and then starts each subscription afresh. */
 export const socket = createClient({
@@ -26,12 +29,14 @@ export const socket = createClient({
     new Promise((resolve) => setTimeout(resolve, Math.min(250 * 2 ** tries, 4000) * (0.5 + Math.random()))),
   on: {
     connected: () => {
-      if (connection.get() === "offline") refresh();
+      if (outage) refresh();
+      clearTimeout(outage);
+      outage = undefined;
       connection.set("live");
     },
     closed: () => {
       clearTimeout(silence);
-      connection.set("offline");
+      outage ??= setTimeout(() => connection.set("offline"), GRACE);
       refresh(); // if the token is the cause, a query will find out and sign the person out
     },
     // A lost network closes nothing: the socket only goes quiet.

@@ -30,7 +30,7 @@ export function SignIn() {
         <Problem message={problem} />
         {demo && (
           <>
-            <p className="muted">Everyone here is made up. Open a second tab to be two people at once.</p>
+            <p className="muted">Everyone here is made up. Each tab can be a different person.</p>
             <div className="people">
               {demo.people.map((person) => (
                 <button key={person.id} onClick={() => signIn(person.token)}>

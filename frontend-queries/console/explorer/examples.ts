@@ -1,8 +1,8 @@
 /** GraphiQL's first tabs. Each runs as it stands, for any case worker. */
 export const EXAMPLES = [
-  `# Every operation needs a token, in the Headers pane below. Make one with:
-#   casework token YOUR_NAME --role case_worker
-# The demo, or the console signed in on this tab, fills it in for you.
+  `# Each operation needs a token, under Headers.
+# The demo fills it in. Elsewhere, make one:
+#   casework token NAME --role case_worker
 query MostUrgent {
   tasks(filter: { status: [PENDING] }, first: 5) {
     totalCount
@@ -15,7 +15,8 @@ query MostUrgent {
   }
 }
 `,
-  `# This really claims a task. A refusal comes back as data, in \`error\`.
+  `# This really claims a task.
+# A refusal comes back as data, in \`error\`.
 mutation TakeNextTask {
   claimNextTask(input: {}) {
     error {
@@ -32,7 +33,8 @@ mutation TakeNextTask {
   }
 }
 `,
-  `# The first message is the whole window. Claim a task in another browser tab to get the next.
+  `# The first message is the whole window.
+# Claim a task in the console to get the next.
 subscription WatchInbox {
   inboxUpdated(first: 10) {
     totalCount

@@ -1,10 +1,14 @@
 import type { TaskRowFragment } from "#operations";
-import { formatDay, formatTime } from "../time";
+import { useNow } from "../shell/contexts";
+import { dateOf, DAY, formatDay, formatDistantDay, formatPlainDate, formatTime } from "../time";
 import { Icon } from "../ui/Icon";
 import { TimeLeft } from "../ui/TimeLeft";
 import { FINISHED, WAITING } from "../words";
 
 export function DeadlineCells({ task }: { task: TaskRowFragment }) {
+  const now = useNow();
+  const formatDue = (at: string) =>
+    Math.abs(Date.parse(at) - now) < 150 * DAY ? formatDay(at) : formatDistantDay(at);
   const statutory = task.statutoryDeadline;
   // While a task waits, only its statutory date comes nearer.
   const due = WAITING.includes(task.status) ? statutory : (task.nextDeadline ?? statutory);
@@ -20,11 +24,11 @@ export function DeadlineCells({ task }: { task: TaskRowFragment }) {
         )}
       </td>
       <td>
-        {due && <span className={due === statutory ? "strong" : undefined}>{formatDay(due)}</span>}
+        {due && <span className={due === statutory ? "strong" : undefined}>{formatDue(due)}</span>}
         {statutory ? (
           <small className="statutory">
             <Icon name="law" />
-            Statutory {due !== statutory && formatDay(statutory)}
+            Statutory {due !== statutory && formatPlainDate(dateOf(statutory))}
           </small>
         ) : (
           due && <small>{formatTime(due)}</small>

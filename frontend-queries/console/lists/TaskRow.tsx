@@ -46,17 +46,19 @@ export const TaskRow = memo(function TaskRow({ task, index, showsHolder, isPicke
       </td>
       <DeadlineCells task={task} />
       <td>
-        <Status task={task} />
-        {showsHolder && (
-          <small className="holder">{task.assignee ? nameOf(task.assignee) : task.group}</small>
-        )}
-      </td>
-      <td className="act">
-        {task.availableActions.includes("CLAIM") && (
-          <ActionButton className="small" aria-label={`Claim ${task.name}`} run={() => claim(task)}>
-            Claim
-          </ActionButton>
-        )}
+        <div className="standing">
+          <div>
+            <Status task={task} />
+            {showsHolder && (
+              <small className="holder">{task.assignee ? nameOf(task.assignee) : task.group}</small>
+            )}
+          </div>
+          {task.availableActions.includes("CLAIM") && (
+            <ActionButton className="small" aria-label={`Claim ${task.name}`} run={() => claim(task)}>
+              Claim
+            </ActionButton>
+          )}
+        </div>
       </td>
     </tr>
   );

@@ -62,9 +62,6 @@ export function TaskTable({ label, rows, totalCount, onReach, showsHolder, selec
             <th className="left">Time left</th>
             <th className="due">Deadline</th>
             <th className="state">{showsHolder ? "Status and holder" : "Status"}</th>
-            <th className="act">
-              <span className="hidden">Action</span>
-            </th>
           </tr>
         </thead>
         <tbody>

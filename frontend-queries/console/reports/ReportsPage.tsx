@@ -14,7 +14,7 @@ import { TimelinessChart } from "./TimelinessChart";
 const PERIODS = { "4w": "4 weeks", "8w": "8 weeks", "13w": "13 weeks" };
 const GROUPINGS = { PROGRAM: "By program", QUEUE: "By queue", WORKER: "By worker" };
 const HEADLINES = {
-  "On time": "Finished by the statutory date",
+  "On time": "By the statutory date",
   Backlog: "Open now",
   Overdue: "Open and past a deadline",
   "Median to claim": "From arrival to first claim",

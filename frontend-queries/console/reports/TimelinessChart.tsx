@@ -23,10 +23,7 @@ function weeksOf(days: Days) {
 export function TimelinessChart({ days }: { days: Days }) {
   const weeks = weeksOf(days);
   return (
-    <Card
-      title="Timeliness"
-      note="Statutory cases finished each week, and the share on time. Late ones are red."
-    >
+    <Card title="Timeliness" note="Statutory cases finished each week; late ones in red">
       <Chart
         description={weeks.map((week) => week.reading).join("; ")}
         dates={weeks.map((week) => week.date)}

@@ -9,6 +9,7 @@ import { Notices } from "../ui/notices";
 import { Loading } from "../ui/states";
 import { NowContext, ViewerContext } from "./contexts";
 import { DemoBar } from "./DemoBar";
+import { Guard } from "./Guard";
 import { Routes } from "./Routes";
 import { Sidebar } from "./Sidebar";
 import { TopBar } from "./TopBar";
@@ -59,7 +60,9 @@ function Main() {
   }, [path]);
   return (
     <main id="main" key={path} ref={main} tabIndex={0}>
-      <Routes />
+      <Guard>
+        <Routes />
+      </Guard>
     </main>
   );
 }

@@ -16,7 +16,7 @@ export function History({ events }: { events: HistoryEntryFragment[] }) {
         const { phrase, said, isComment } = describeEvent(event, nameFor);
         return (
           <li key={event.id}>
-            <div className="row between">
+            <div className="entry">
               <span>
                 <strong>{event.actor.id === "system" ? "Casework" : nameOf(event.actor)}</strong> {phrase}
               </span>

@@ -88,7 +88,9 @@ function Row({ load: { user, open, overdue, byStatus }, most }: { load: Workload
               className={status.toLowerCase()}
               title={label}
               style={{ width: `${(100 * count) / most}%` }}
-            />
+            >
+              {count}
+            </span>
           ))}
         </div>
       </td>
