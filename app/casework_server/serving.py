@@ -104,9 +104,9 @@ class _ChildServer(_Server):
     """Its one socket is the channel on which the parent hands it connections."""
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        (channel,) = sockets or ()
         self._opening: set[asyncio.Task[Any]] = set()
-        asyncio.get_running_loop().add_reader(channel, self._take, channel)
+        for channel in sockets or ():
+            asyncio.get_running_loop().add_reader(channel, self._take, channel)
         await super().startup([])
 
     def _take(self, channel: socket.socket) -> None:
