@@ -260,10 +260,13 @@ async def _fill(service, cases):
                     await tx.put(table, rows.pop(table), replace=False)
                 await tx.put(head, [(1, position, revision, service.clock.is_sandbox, None)])
 
-    holders = sorted({case.holder for copies in by_story.values() for _, case in copies})
+    holders = {case.holder for copies in by_story.values() for _, case in copies}
+    return {status: sorted(found) for status, found in ids.items()}, sorted(holders)
+
+
+async def _enrol(service, holders):
     staff = [SetUser(user_id=name, roles=(Role.CASE_WORKER,), groups=tuple(GROUPS)) for name in holders]
     await service.writer.execute_many(staff, Caller("seeding", frozenset({Role.ADMIN})))
-    return {status: sorted(found) for status, found in ids.items()}
 
 
 def settings_of(site):
@@ -285,16 +288,17 @@ def _without_indexes(site):
 def seed(site, cases, analyze=True):
     """Fills a deployment that has no tasks yet. Returns the ids in each state, such as "in_progress"."""
 
-    async def run():
+    async def run(step, given):
         async with open_service(settings_of(site)) as service:
-            return await _fill(service, cases)
+            return await step(service, given)
 
     with _without_indexes(site):
         gc.disable()  # a collection over millions of objects could outlast an idle transaction
         try:
-            ids = asyncio.run(run())
+            ids, holders = asyncio.run(run(_fill, cases))
         finally:
             gc.enable()
+    asyncio.run(run(_enrol, holders))
     if analyze:
         site.sql("VACUUM ANALYZE" if site.scaled else "ANALYZE")
     return ids
