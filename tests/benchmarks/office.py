@@ -6,7 +6,6 @@ One client sends one request at a time to a real server. Seeding a million takes
 each database; `--cache` keeps the result for the next run.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -145,16 +144,21 @@ def reports(site):
         )
 
 
+# A child's peak memory starts from its parent's, so commands are run from a small process.
+MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def run_measured(site, *args):
     """The seconds that a command takes, its seconds of CPU, and its peak memory in MiB."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [*site.command, *map(str, args)], env=site.env, stdout=subprocess.DEVNULL
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"casework {args} failed"
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak
+    argv = [sys.executable, "-c", MEASURE, *site.command, *map(str, args)]
+    seconds, cpu, peak = map(float, subprocess.check_output(argv, env=site.env).split())
+    return seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def importing(site, rows=50_000):

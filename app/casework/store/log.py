@@ -15,8 +15,8 @@ from casework.store.dialect.reading import unindexed
 from casework.store.paging import merged
 from casework.store.tables.columns import NEVER
 from casework.store.tables.log import IS_MARK, MARK_SPACING, e, events
-from casework.store.tables.tasks import decode_task, t, tasks
-from casework.store.visibility import Scope, scope_of, viewer_params, visible
+from casework.store.tables.tasks import decode_task, t
+from casework.store.visibility import Scope, event_is_visible, scope_of, viewer_params
 from casework.tasks.model import Task
 
 MAX_TYPES = 100
@@ -26,9 +26,9 @@ _MERGED_TYPES = 8  # more than this, and one pass over the log is as quick as a 
 # that a backup was restored to, therefore never passes for a place in this log.
 _CURSOR = re.compile(r"([0-9]{1,18})-([0-9a-f]{16})")
 _HASH_AT = Statement(select(e.hash).where(e.position == bindparam("position")))
-_WITH_TASK = select(e.position.label("position"), e.hash, e.doc, t.doc.label("task")).select_from(
-    events.outerjoin(tasks, t.id == e.subject)
-)
+# Not a join: planned while the tasks were few, one would read them all for every page.
+_TASK = select(t.doc).where(t.id == e.subject).scalar_subquery()
+_WITH_TASK = select(e.position.label("position"), e.hash, e.doc, _TASK.label("task"))
 decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -72,7 +72,7 @@ async def position_of(db: Database, cursor: str) -> int:
 @lru_cache(500)
 def _statement(scope: Scope, by_subject: bool, by_queue: bool, type_count: int | None) -> Statement:
     # Filters that the chosen index does not serve are written so that they cannot tempt the planner.
-    conditions = [e.position > bindparam("after"), visible(scope, e.approval_id)]
+    conditions = [e.position > bindparam("after"), event_is_visible(scope)]
     queue = bindparam("queue_id", type_=e.queue_id.type)
     any_type = true() if type_count is None else among(unindexed(e.type), "types")
     in_queue = (unindexed(e.queue_id) == queue) | (unindexed(e.old_queue_id) == queue) if by_queue else true()
@@ -121,7 +121,9 @@ _RECENT = (
     .subquery()
 )
 _HISTORIES = Statement(
-    _WITH_TASK.join(_RECENT, _RECENT.c.position == e.position).where(_RECENT.c.age <= bindparam("limit"))
+    _WITH_TASK.join_from(events, _RECENT, _RECENT.c.position == e.position).where(
+        _RECENT.c.age <= bindparam("limit")
+    )
 )
 
 

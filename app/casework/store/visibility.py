@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select, true
 from casework.auth.callers import Caller
 from casework.store.dialect import among
 from casework.store.dialect.reading import unindexed
+from casework.store.tables.log import e
 from casework.store.tables.records import approval_viewers
 from casework.store.tables.tasks import t
 from casework.tasks.visibility import badges
@@ -42,11 +43,20 @@ def has_badge(approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[
     return approval_id.is_not(None) & badge.scalar_subquery().is_not(None)
 
 
-def visible(scope: Scope, approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[bool]:
-    """For a query over tasks, or over events joined to their tasks. It never decides which index is read."""
-    if scope is Scope.EVERYTHING:
-        return true()
+def _as_casework(scope: Scope) -> ColumnElement[bool]:
     queue, holder = unindexed(t.queue_id), unindexed(t.assigned_to_id)
     if scope is Scope.ALL_CASEWORK:
-        return queue.is_not(None) | has_badge(approval_id)
-    return among(queue, "viewer_queues") | (holder == bindparam("viewer_id")) | has_badge(approval_id)
+        return queue.is_not(None)
+    return among(queue, "viewer_queues") | (holder == bindparam("viewer_id"))
+
+
+def visible(scope: Scope) -> ColumnElement[bool]:
+    """For a query over tasks. It never decides which index is read."""
+    return true() if scope is Scope.EVERYTHING else _as_casework(scope) | has_badge()
+
+
+def event_is_visible(scope: Scope) -> ColumnElement[bool]:
+    if scope is Scope.EVERYTHING:
+        return true()
+    by_task = select(_as_casework(scope)).where(t.id == e.subject).scalar_subquery()
+    return by_task.is_(True) | has_badge(e.approval_id)
