@@ -20,6 +20,7 @@ from casework_schema.fields import (
     argument,
     describe_enum,
     field,
+    given,
     optional,
     resolver,
     subscription,
@@ -102,9 +103,7 @@ Filter = Annotated[EventFilter | None, argument("Which events.")]
 
 
 def _filter(where: EventFilter | None) -> log.EventFilter:
-    values = (
-        {name: value for name, value in vars(where).items() if value is not strawberry.UNSET} if where else {}
-    )
+    values = given(where) if where else {}
     types = values.pop("types", None)
     return log.EventFilter(types=None if types is None else frozenset(types), **values)
 

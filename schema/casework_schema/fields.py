@@ -41,9 +41,9 @@ def describe_enum(kind: type[Enum], name: str, description: str, **values: str) 
 
 
 def given(values: object) -> dict[str, Any]:
-    """An input object's fields that were not left out."""
+    """An input object's fields that were not left out, with lists as tuples."""
     return {
-        name: tuple(value) if isinstance(value, list) and name != "context" else value
+        name: tuple(value) if isinstance(value, list) else value
         for name, value in vars(values).items()
         if value is not strawberry.UNSET
     }

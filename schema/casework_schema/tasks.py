@@ -1,6 +1,7 @@
 """The Task type."""
 
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import strawberry
@@ -14,8 +15,8 @@ from casework.store.paging import page_size
 from casework.store.records import APPROVALS
 from casework.tasks import model
 from casework.tasks.actions import Action, available_actions
-from casework.tasks.visibility import can_see_task
-from casework_schema.context import Info
+from casework.tasks.visibility import can_see_approval, can_see_task
+from casework_schema.context import Context, Info
 from casework_schema.deadlines import Sla, TaskClock, Timer
 from casework_schema.fields import argument, describe_enum, field, resolver
 from casework_schema.payloads import Payload, result
@@ -66,6 +67,13 @@ describe_enum(
     SET_PRIORITY="See `setTaskPriority`.",
     DECIDE="See `decideApproval`.",
 )
+
+
+# A retry returns a task as it first was, perhaps to a caller who has since lost sight of it.
+# So a resolver that reads more must check the caller against what it reads, not against `root`.
+async def _visible_approval(context: Context, approval_id: str) -> Any:
+    approval = await context.load("approval", approval_id, partial(APPROVALS.read, context.service.db))
+    return approval if can_see_approval(context.caller, approval) else None
 
 
 @strawberry.type(description="One piece of casework, or one approver's part in an approval.")
@@ -141,25 +149,22 @@ class Task:
     @resolver("For an approval task, its approval.", LazyApproval | None)
     @staticmethod
     def approval(root: model.Task, info: Info) -> Any:
-        if root.approval_id is None:
-            return None
-        db = info.context.service.db
-        return info.context.load("approval", root.approval_id, lambda ids: APPROVALS.read(db, ids))
+        return root.approval_id and _visible_approval(info.context, root.approval_id)
 
     @resolver(
         "Its latest events and comments, oldest first. `events` pages through all of them.", list[LazyEvent]
     )
     @staticmethod
-    def history(
+    async def history(
         root: model.Task,
         info: Info,
         last: Annotated[int | None, argument("How many: 50 unless given, 500 at most.")] = None,
     ) -> Any:
         context, size = info.context, page_size("last", last)
-        if root.approval_id is None and not can_see_task(context.caller, root, None):
-            return []
-        db = context.service.db
-        return context.load(("history", size), root.id, lambda ids: read_histories(db, ids, size))
+        caller, db = context.caller, context.service.db
+        entries = await context.load(("history", size), root.id, lambda ids: read_histories(db, ids, size))
+        approval = await _visible_approval(context, root.approval_id) if root.approval_id else None
+        return [entry for entry in entries if can_see_task(caller, entry.task, approval)]
 
 
 @strawberry.type(description="The result of a mutation on a task.")

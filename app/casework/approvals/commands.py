@@ -4,7 +4,7 @@ from typing import Any
 
 from casework.approvals import steps
 from casework.approvals.model import PORTS, Approval, ApprovalStatus, Decision, Step, Vote
-from casework.approvals.seats import fill, holders, tally, vacate
+from casework.approvals.seats import fill, holders, tally, update_bars, vacate
 from casework.approvals.validation import check_context, check_steps
 from casework.auth.callers import Caller
 from casework.change import Change, Command, Needs
@@ -82,10 +82,12 @@ class DecideApproval(TaskCommand, frozen=True, kw_only=True):
         person = change.actor.id
         perform(change, task, Action.DECIDE, outcome=PORTS[self.decision].value, notes=self.comment)
         vote = Vote(approval.step_id, self.decision, change.now, person, self.comment)
-        approval = steps.cast(change, fill(change, approval, task.id, person, self.decision), vote, task.id)
+        approval = steps.cast(change, fill(approval, task.id, person, self.decision), vote, task.id)
         decisions = [seat.decision for seat in approval.seats]
         port = PORTS[self.decision] if approval.is_escalated else tally(approval.step, decisions)
-        return change.put(steps.leave(change, approval, port, vote) if port else approval)
+        return change.put(
+            steps.leave(change, approval, port, vote) if port else update_bars(change, approval)
+        )
 
 
 class ApprovalCommand(Command, frozen=True, kw_only=True):

@@ -127,6 +127,11 @@ class Approval(Struct, frozen=True, omit_defaults=True):
         return next(step for step in self.steps if step.id == self.step_id)
 
     @property
+    def waiting(self) -> list[Seat]:
+        """The seats that have yet to answer."""
+        return [place for place in self.seats if place.decision is None]
+
+    @property
     def barred_ids(self) -> tuple[str, ...]:
         """Who can take no further seat on this step, an escalation's included."""
         votes = (vote for vote in self.decisions if vote.step_id == self.step_id)

@@ -12,7 +12,7 @@ from casework.staff.commands import is_reserved
 from casework.staff.cover import cover_for
 from casework.staff.model import User
 from casework.tasks.actions import Action
-from casework.tasks.history import save_new
+from casework.tasks.history import save_bar, save_new
 from casework.tasks.lifecycle import perform
 from casework.tasks.model import APPROVAL, Task
 
@@ -101,26 +101,24 @@ def seat(change: Change, approval: Approval, found: list[Holder]) -> Approval:
     return _admit(approval, absent)
 
 
-def fill(
-    change: Change, approval: Approval, task_id: str, user_id: str | None, decision: Decision | None
-) -> Approval:
-    """Put someone in a seat, which bars them from the others."""
-    seats = tuple(
-        Seat(task_id, user_id, None, decision) if s.task_id == task_id else s for s in approval.seats
-    )
-    approval = replace(approval, seats=seats)
-    for place in seats:
-        if place.decision is None:
-            change.tasks[place.task_id] = replace(
-                change.task(place.task_id), barred_ids=_barred(approval, place)
-            )
-    return _admit(approval)
+def fill(approval: Approval, task_id: str, user_id: str | None, decision: Decision | None) -> Approval:
+    """Put someone in a seat. Unless that settles the step, `update_bars` must follow."""
+    filled = Seat(task_id, user_id, None, decision)
+    seats = tuple(filled if place.task_id == task_id else place for place in approval.seats)
+    return _admit(replace(approval, seats=seats))
+
+
+def update_bars(change: Change, approval: Approval) -> Approval:
+    """Bar those who have a seat from the others."""
+    for place in approval.waiting:
+        save_bar(change, change.task(place.task_id), _barred(approval, place))
+    return approval
 
 
 def hand_over(change: Change, task: Task) -> None:
     approval = change.get(Approval, task.approval_id or "")
     assert approval is not None
-    change.put(fill(change, approval, task.id, task.assigned_to_id, None))
+    change.put(update_bars(change, fill(approval, task.id, task.assigned_to_id, None)))
 
 
 def _barred(approval: Approval, place: Seat) -> tuple[str, ...]:
@@ -136,9 +134,8 @@ def _admit(approval: Approval, also: list[str] | None = None) -> Approval:
 
 def vacate(change: Change, approval: Approval, outcome: str, reason: str) -> Approval:
     """Cancel the tasks of the seats that have not answered."""
-    for place in approval.seats:
-        if place.decision is None:
-            perform(change, change.task(place.task_id), Action.CANCEL, outcome=outcome, reason=reason)
+    for place in approval.waiting:
+        perform(change, change.task(place.task_id), Action.CANCEL, outcome=outcome, reason=reason)
     return replace(approval, seats=())
 
 

@@ -24,6 +24,7 @@ _ENDINGS = {
     Port.REJECTED: ApprovalStatus.REJECTED,
     Port.TIMEOUT: ApprovalStatus.TIMED_OUT,
 }
+_RAN_OUT = ("expired", "The time to decide ran out")
 _NO_ESCALATION_ACTOR = (
     "The escalation actor resolves to nobody, to the requester, or to someone who has already answered."
 )
@@ -68,7 +69,7 @@ def leave(
     if vote and not vote.is_automatic:
         approval = vacate(change, approval, "not_needed", "The step was settled by others")
     else:
-        approval = vacate(change, approval, "expired", "The time to decide ran out")
+        approval = vacate(change, approval, *_RAN_OUT)
     if next_step := approval.step.after(port):
         return enter(change, approval, next_step)
     return finish(change, replace(approval, port=port), _ENDINGS[port], vote, reason)
@@ -116,7 +117,7 @@ def cast(change: Change, approval: Approval, vote: Vote, task_id: str | None = N
 
 def remind(change: Change, approval: Approval) -> Approval:
     """One reminder stands for all that are overdue."""
-    waiting = _waiting(approval)
+    waiting = approval.waiting
     emit(
         change,
         approval,
@@ -130,7 +131,7 @@ def remind(change: Change, approval: Approval) -> Approval:
 
 
 def expire(change: Change, approval: Approval) -> Approval:
-    step, waiting = approval.step, _waiting(approval)
+    step, waiting = approval.step, approval.waiting
     behavior, reason = step.timeout_behavior, None
     found: list[Holder] = []
     if approval.is_escalated:
@@ -160,7 +161,7 @@ def expire(change: Change, approval: Approval) -> Approval:
         emit(change, approval, "escalated", stepId=step.id, expiresAt=approval.expires_at, **actors)
         return seat(change, approval, found)
     if behavior is TimeoutBehavior.FAIL:
-        approval = vacate(change, approval, "expired", "The time to decide ran out")
+        approval = vacate(change, approval, *_RAN_OUT)
         return finish(change, approval, ApprovalStatus.FAILED, reason="Nobody decided in time.")
     if behavior in (TimeoutBehavior.AUTO_APPROVE, TimeoutBehavior.AUTO_REJECT):
         decision = Decision.APPROVE if behavior is TimeoutBehavior.AUTO_APPROVE else Decision.REJECT
@@ -178,10 +179,6 @@ def _set_expiry(change: Change, approval: Approval, timeout: Duration | None) ->
     return replace(
         approval, expires_at=expires_at, remind_at=tuple(sorted(t for t in times if t > change.now))
     )
-
-
-def _waiting(approval: Approval) -> list[Seat]:
-    return [place for place in approval.seats if place.decision is None]
 
 
 def _actors(places: list[Holder] | list[Seat]) -> list[dict[str, str | None]]:

@@ -138,14 +138,19 @@ def _standing(task: Task, caller: Caller) -> _Standing:
     )
 
 
+def rule_for(action: Action, is_approval: bool) -> Rule:
+    """The rule for this kind of task or, where it has none, the other kind's."""
+    rules, others = (APPROVAL_RULES, RULES) if is_approval else (RULES, APPROVAL_RULES)
+    return rules.get(action) or others[action]
+
+
 @cache
 def _objection(action: Action, standing: _Standing) -> Objection | None:
-    rules, others = (APPROVAL_RULES, RULES) if standing.is_approval else (RULES, APPROVAL_RULES)
-    sources = (rules.get(action) or others[action]).sources
+    sources = rule_for(action, standing.is_approval).sources
     could = [who for who in sources if _ROLES[who] & standing.roles]
     if not could:
         return Objection.ROLE
-    if action not in rules:
+    if action not in (APPROVAL_RULES if standing.is_approval else RULES):
         return Objection.KIND
     if not any(standing.status in states for states in sources.values()):
         return Objection.STATE
@@ -184,11 +189,7 @@ def objection(task: Task, action: Action, caller: Caller) -> Objection | None:
 
 
 def refusal(task: Task, action: Action, why: Objection) -> Refusal:
-    rule = (
-        (APPROVAL_RULES.get(action) if task.approval_id else None)
-        or RULES.get(action)
-        or APPROVAL_RULES[action]
-    )
+    rule = rule_for(action, task.approval_id is not None)
     state = task.status.replace("_", " ")
     match why:
         case Objection.KIND:

@@ -10,6 +10,7 @@ from casework.tasks.access import TaskCommand
 from casework.tasks.actions import Action, objection
 from casework.tasks.creation import open_follow_up
 from casework.tasks.determinations import REJECTED, finish_determination, pair
+from casework.tasks.editing import catch_up
 from casework.tasks.firing import CLIENT_UNRESPONSIVE
 from casework.tasks.history import save
 from casework.tasks.lifecycle import perform
@@ -41,13 +42,14 @@ class Act(TaskCommand, frozen=True, kw_only=True):
         change.cause = self.causation_id
         reason = CLIENT_UNRESPONSIVE if action is Action.AUTO_CANCEL else self.reason
         task = perform(change, task, action, outcome=self.outcome, reason=reason, notes=self.notes)
+        change.cause = change.events[-1].id
         if action in (Action.APPROVE, Action.RETURN_TO_WORKER):
-            change.cause = change.events[-1].id
             finish_determination(change, task, self.outcome or REJECTED)
-        elif action is Action.REOPEN or task.has_determination:
+        elif action is Action.REOPEN:
+            pair(change, catch_up(change, task))
+        elif task.has_determination:
             pair(change, task)
         if self.create_follow_up:
-            change.cause = change.events[0].id
             open_follow_up(change, task)
         return task
 

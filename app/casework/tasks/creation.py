@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from casework.auth.callers import Caller
 from casework.change import Change, Command, Needs
 from casework.checks import LONG, optional_id, optional_text, required_text
-from casework.deadlines.selection import SNAP_EXPEDITED, inherited, set_by_hand
+from casework.deadlines.selection import SNAP_EXPEDITED, choose_types, inherited, set_by_hand
 from casework.errors import forbidden, invalid
 from casework.intake.model import Application
-from casework.tasks.determinations import pair
+from casework.tasks.determinations import pair, with_bar
 from casework.tasks.history import save_new
 from casework.tasks.lifecycle import enqueue
-from casework.tasks.model import APPROVAL, REVIEW, Task
+from casework.tasks.model import APPROVAL, REVIEW, Task, is_application
 from casework.tasks.pushing import push
 from casework.tasks.routing import application_of, check_queue, check_sla_types, expedite, reselect_clocks
 
@@ -36,7 +36,7 @@ class CreateTask(Command, frozen=True, kw_only=True):
     sla_deadline: datetime | None = None
 
     def declare(self, needs: Needs, actor: Caller) -> None:
-        if self.subject_id is not None:
+        if self.subject_id is not None and is_application(self.subject_type):
             needs.records.add((Application, self.subject_id))
 
     def decide(self, change: Change) -> Task:
@@ -85,9 +85,9 @@ def check_may_set_terms(actor: Caller, fields: list[str]) -> None:
 def open_task(change: Change, task: Task) -> Task:
     if task.parent_id is None:
         task = with_application(change, task)
-    task = save_new(change, reselect_clocks(change, enqueue(change, task)))
-    pair(change, task)
-    return push(change, change.task(task.id))
+    task = save_new(change, reselect_clocks(change, enqueue(change, with_bar(change, task))))
+    pair(change, push(change, task))
+    return change.task(task.id)
 
 
 def with_application(change: Change, task: Task) -> Task:
@@ -100,7 +100,7 @@ def with_application(change: Change, task: Task) -> Task:
     if not application.is_expedited:
         return task
     if SNAP_EXPEDITED in change.policy.slas and SNAP_EXPEDITED not in task.sla_types:
-        task = replace(task, sla_types=(*task.sla_types, SNAP_EXPEDITED))
+        task = choose_types(task, (*task.sla_types, SNAP_EXPEDITED))
     return expedite(task, True)
 
 

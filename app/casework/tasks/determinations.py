@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from casework.change import Change
 from casework.intake.model import Application
 from casework.tasks.actions import Action
-from casework.tasks.history import save
+from casework.tasks.history import save, save_bar
 from casework.tasks.lifecycle import perform
 from casework.tasks.model import DETERMINATION, REVIEW, Status, Task
 
@@ -29,9 +29,25 @@ def open_tasks(change: Change, application_id: str | None, task_type: str | None
 
 
 def _reviews(change: Change, application_id: str | None) -> list[Task]:
-    """The open review tasks or, with none, the last one: its worker made the determination."""
+    """Those behind the determination: the open ones or, with none, the last, and any that they follow up."""
     reviews = sorted(_tasks(change, application_id, REVIEW), key=lambda task: task.id)
-    return [task for task in reviews if task.is_open] or reviews[-1:]
+    by_id: dict[str | None, Task] = {review.id: review for review in reviews}
+    found = [review for review in reviews if review.is_open] or reviews[-1:]
+    for review in found:  # it grows as parents are found
+        if parent := by_id.get(review.parent_id):
+            found.append(parent)
+    return found
+
+
+def _workers(reviews: list[Task]) -> tuple[str, ...]:
+    workers = {worker for review in reviews for worker in (review.assigned_to_id, review.work_by_id)}
+    return tuple(sorted(filter(None, workers)))
+
+
+def with_bar(change: Change, task: Task) -> Task:
+    """A determination task that is about to be created, barred to those who worked its review."""
+    reviews = _reviews(change, task.application_id) if task.task_type == DETERMINATION else []
+    return replace(task, barred_ids=_workers(reviews)) if reviews else task
 
 
 def pair(change: Change, task: Task) -> None:
@@ -42,20 +58,16 @@ def pair(change: Change, task: Task) -> None:
     reviews = _reviews(change, task.application_id) if determinations else []
     if not reviews:
         return
-    workers = {
-        worker for review in reviews for worker in (review.assigned_to_id, review.work_by_id) if worker
-    }
     for review in reviews:
-        change.tasks[review.id] = replace(review, has_determination=True)
-    for determination in determinations:
-        if set(determination.barred_ids) == workers:
-            continue
-        barred = replace(determination, barred_ids=tuple(sorted(workers)))
-        if barred.status is Status.PENDING and barred.assigned_to_id in workers:  # nobody could claim it
-            data = {"assignedToId": None, "queueId": barred.queue_id, "reason": "own_review"}
-            save(change, replace(barred, assigned_to_id=None), "assigned", data)
+        if not review.has_determination:  # no caller sees this, so it needs no event
+            change.tasks[review.id] = replace(review, has_determination=True)
+    workers = _workers(reviews)
+    for held in determinations:
+        if held.status is Status.PENDING and held.assigned_to_id in workers:  # nobody could claim it
+            data = {"assignedToId": None, "queueId": held.queue_id, "reason": "own_review"}
+            save(change, replace(held, assigned_to_id=None, barred_ids=workers), "assigned", data)
         else:
-            change.tasks[barred.id] = barred
+            save_bar(change, held, workers)
 
 
 def finish_determination(change: Change, review: Task, outcome: str) -> None:

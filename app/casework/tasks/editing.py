@@ -7,14 +7,16 @@ from msgspec.structs import replace
 
 from casework.change import Change
 from casework.checks import LONG, optional_text, required_text
-from casework.deadlines.selection import choose_types, deadline_by_hand, set_by_hand
+from casework.deadlines.selection import choose_types, deadline_by_hand, expedited_start, set_by_hand
 from casework.errors import forbidden
 from casework.events import TASK
 from casework.tasks.access import TaskCommand
-from casework.tasks.creation import check_may_set_terms
+from casework.tasks.creation import check_may_set_terms, with_application
 from casework.tasks.history import keep, record, settled, snapshot
 from casework.tasks.model import Task
 from casework.tasks.routing import check_queue, check_sla_types, expedite, reselect_clocks, route
+
+_WHO_UPDATES = "Only the assignee, a supervisor or system may update a task."
 
 
 class UpdateTask(TaskCommand, frozen=True, kw_only=True):
@@ -29,13 +31,13 @@ class UpdateTask(TaskCommand, frozen=True, kw_only=True):
     def decide(self, change: Change) -> Task:
         before = task = self.visible_task(change)
         actor, policy = change.actor, change.policy
-        if not (
-            actor.is_supervisor or actor.is_system or (actor.is_staff and task.assigned_to_id == actor.id)
-        ):
-            raise forbidden("Only the assignee, a supervisor or system may update a task.")
+        if not (actor.is_staff or actor.is_system):
+            raise forbidden(_WHO_UPDATES)
         terms = {"queueId": self.queue_id, "slaTypes": self.sla_types, "slaDeadline": self.sla_deadline}
         check_may_set_terms(actor, [field for field, value in terms.items() if value is not UNSET])
         self.check_editable(task)
+        if not (actor.is_supervisor or actor.is_system or task.assigned_to_id == actor.id):
+            raise forbidden(_WHO_UPDATES)
 
         if self.name is not UNSET:
             task = replace(task, name=required_text("name", self.name))
@@ -82,6 +84,14 @@ def save_update(change: Change, task: Task) -> Task:
             changed.remove(choice)
     changes = [{"field": field, "before": old[field], "after": new[field]} for field in changed]
     return keep(change, task, "updated", {"changes": changes})
+
+
+def catch_up(change: Change, task: Task) -> Task:
+    """Inbound events pass a cancelled review by, so on reopening it learns what they said."""
+    # One that has had the expedited clock heard the news, and what people did about it stands.
+    if expedited_start(task) is None and (informed := with_application(change, task)) != task:
+        return save_update(change, reselect_clocks(change, informed))
+    return task
 
 
 class Comment(TaskCommand, frozen=True, kw_only=True):

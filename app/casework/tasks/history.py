@@ -63,6 +63,14 @@ def save_new(change: Change, task: Task, **data: Any) -> Task:
     return task
 
 
+def save_bar(change: Change, task: Task, barred_ids: tuple[str, ...]) -> None:
+    """Who is barred decides `availableActions`, so live lists must hear when it changes."""
+    old, new = set(task.barred_ids), set(barred_ids)
+    if old != new:
+        data = {"barredIds": sorted(new - old), "unbarredIds": sorted(old - new)}
+        save(change, replace(task, barred_ids=barred_ids), "bar_changed", data)
+
+
 def keep(change: Change, task: Task, event: str, data: dict[str, Any]) -> Task:
     """Save a task that is already settled."""
     before = change.task(task.id)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from casework.change import Change
 from casework.deadlines import clocks
 from casework.deadlines.model import Pause
-from casework.tasks.actions import APPROVAL_RULES, RULES, Action
+from casework.tasks.actions import Action, rule_for
 from casework.tasks.history import keep, settled
 from casework.tasks.model import WAITING, Status, Task
 from casework.tasks.routing import prioritise, route
@@ -18,7 +18,7 @@ DEADLINE_EXCEEDED = "sla_deadline_exceeded"
 
 def perform(change: Change, task: Task, action: Action, **given: Any) -> Task:
     """Apply an action without asking the guard. Whatever is `given` is kept in the event."""
-    rule, now = RULES.get(action) or APPROVAL_RULES[action], change.now
+    rule, now = rule_for(action, task.approval_id is not None), change.now
     data = {key: value for key, value in given.items() if value is not None}
     target, event = rule.target, rule.event
     if target is Status.IN_PROGRESS and action is not Action.CLAIM and task.assigned_to_id is None:

@@ -31,6 +31,10 @@ EXPEDITED, NORMAL, LOW = 1, 3, 4
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
+def is_application(subject_type: str | None) -> bool:
+    return subject_type is None or subject_type.lower() == "application"
+
+
 class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     name: str
@@ -105,5 +109,4 @@ class Task(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def application_id(self) -> str | None:
         """The subject, unless it is something other than an application."""
-        is_application = self.subject_type is None or self.subject_type.lower() == "application"
-        return self.subject_id if is_application and self.approval_id is None else None
+        return self.subject_id if is_application(self.subject_type) and self.approval_id is None else None
