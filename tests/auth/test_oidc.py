@@ -163,7 +163,7 @@ async def test_known_keys_outlast_an_outage_of_the_provider():
 async def test_without_a_map_the_system_role_is_not_given():
     with Issuer() as issuer:
         provider = issuer.provider(user_claim="employee")
-        identity = await provider.read_token(issuer.token(employee=1042, roles="system supervisor"))
+        identity = await provider.read_token(issuer.token(employee=1042, roles=["system", "supervisor"]))
         assert (identity.user_id, identity.claims.roles) == ("1042", (Role.SUPERVISOR,))
         with pytest.raises(Unauthenticated, match="no role"):
             await provider.read_token(issuer.token(employee=1042, roles=["system"]))
@@ -189,3 +189,23 @@ def test_unsafe_settings_are_refused(changes, named):
     settings = {"ISSUER": "https://id.example", "AUDIENCE": AUDIENCE} | changes
     with pytest.raises(SetupError, match=named):
         from_environment(OidcSettings, OIDC_PREFIX, {OIDC_PREFIX + k: v for k, v in settings.items()})
+
+
+async def test_a_lone_role_with_a_space_in_its_name_is_not_split(issuer):
+    with pytest.raises(Unauthenticated, match="no role"):
+        await issuer.provider().read_token(issuer.token(roles="printer admin"))
+    mapped = issuer.provider(role_map=("Leads=supervisor", "Former Leads=case_worker"))
+    identity = await mapped.read_token(issuer.token(roles="Former Leads"))
+    assert identity.claims.roles == (Role.CASE_WORKER,)
+
+
+@pytest.mark.parametrize("name", ["scope", "scp"])
+async def test_scopes_are_separated_by_spaces(issuer, name):
+    identity = await issuer.provider(roles_claim=name).read_token(issuer.token(**{name: "openid supervisor"}))
+    assert identity.claims.roles == (Role.SUPERVISOR,)
+
+
+async def test_a_token_that_leaves_out_its_groups_for_being_too_many_is_refused(issuer):
+    elsewhere = {"_claim_names": {"groups": "src1"}, "_claim_sources": {"src1": {"endpoint": issuer.url}}}
+    with pytest.raises(Unauthenticated, match="groups"):
+        await issuer.provider().read_token(issuer.token(roles=["case_worker"], **elsewhere))

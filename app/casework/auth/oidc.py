@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 _FETCH_SECONDS = 5
 _BETWEEN_FETCHES = 1.0  # so that tokens naming unknown keys cannot make Casework flood the provider
 _CLOCK_SKEW_SECONDS = 60  # for `nbf` only: nothing outlives its `exp`
+# Only these are lists of words. Splitting any other would make an admin of a "printer admin".
+_SCOPE_CLAIMS = ("scope", "scp")
 
 
 class _Discovery(msgspec.Struct):
@@ -83,9 +85,16 @@ class Provider:
         found = {name: claim(claims, path) for name, path in self.paths.items()}
         if not found["sub"]:
             raise Unauthenticated(f"The token has no {self.paths['sub']} claim.")
+        for name in ("roles", "groups"):
+            # Entra ID sends this pointer for someone in too many groups. It does not mean "none".
+            if found[name] is None and claim(claims.get("_claim_names"), self.paths[name]):
+                raise Unauthenticated(
+                    f"The provider left the {self.paths[name]} claim out of the token. "
+                    "Have it send only the groups assigned to Casework."
+                )
         names = _listed(found["roles"])
-        if isinstance(found["roles"], str):
-            names += found["roles"].split()  # as in `scope`
+        if isinstance(found["roles"], str) and self.paths["roles"] in _SCOPE_CLAIMS:
+            names = found["roles"].split()
         roles = {role for name in names if isinstance(name, str) for role in self.roles.get(name, ())}
         if not roles:
             raise Unauthenticated(f"The token's {self.paths['roles']} claim gives no role in Casework.")
