@@ -1,6 +1,8 @@
 """POST /events: CloudEvents over HTTP, in structured, binary or batch mode."""
 
-from base64 import b64encode
+import re
+from base64 import b64decode, b64encode
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -9,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from casework.errors import Refusal
+from casework.errors import CaseworkError, Refusal
 from casework.intake.commands import PublishEvent
 from casework.intake.model import Receipt
 from casework.service import Service
@@ -19,6 +21,8 @@ from casework_server.transport.responses import JSON, REFUSAL_STATUS, TooLarge
 
 _STRUCTURED = "application/cloudevents+json"
 _BATCH = "application/cloudevents-batch+json"
+_QUOTED = re.compile(rb'"((?:[^"\\]|\\.)*)"')
+_ESCAPED = re.compile(rb"\\(.)")
 
 
 def events_route(service: Service, graphql: GraphQLEndpoint, limits: Limits) -> Route:
@@ -52,7 +56,7 @@ def _consent(request: Request) -> Response:
 
 
 def _events(request: Request, body: bytes, limits: Limits) -> tuple[list[Any], bool]:
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    media_type = _media_type(request.headers.get("content-type", ""))
     if "ce-specversion" in request.headers and not media_type.startswith("application/cloudevents"):
         events, is_batch = [_from_binary(request, media_type, body, limits)], False
     elif media_type in (_STRUCTURED, _BATCH, JSON):
@@ -67,13 +71,37 @@ def _events(request: Request, body: bytes, limits: Limits) -> tuple[list[Any], b
         raise TooLarge(f"A batch may hold at most {limits.max_list_items:,} events.")
     if any(len(msgspec.json.encode(event)) > limits.max_json_bytes for event in events):
         raise TooLarge(f"An event may be at most {limits.max_json_bytes:,} bytes.")
-    return events, is_batch
+    return [_with_plain_data(event, limits) for event in events], is_batch
+
+
+def _media_type(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
+
+
+def _is_json(media_type: str) -> bool:
+    return not media_type or media_type.endswith(("/json", "+json"))
+
+
+def _with_plain_data(event: Any, limits: Limits) -> Any:
+    """SDKs and brokers that hold JSON as bytes send it as `data_base64`."""
+    match event:
+        case {"data_base64": str(encoded), **rest} if rest.get("data") is None:
+            if _is_json(_media_type(str(rest.get("datacontenttype") or ""))):
+                with suppress(ValueError, CaseworkError):  # refused later, if its type needs the data
+                    return rest | {"data": decode_json(b64decode(encoded, validate=True), limits)}
+    return event
+
+
+def _header_value(raw: bytes) -> str:
+    if quoted := _QUOTED.fullmatch(raw):
+        raw = _ESCAPED.sub(rb"\1", quoted[1])
+    return unquote_to_bytes(raw).decode()
 
 
 def _from_binary(request: Request, media_type: str, body: bytes, limits: Limits) -> dict[str, Any]:
     try:
         event: dict[str, Any] = {
-            name[3:].decode(): unquote_to_bytes(value).decode()
+            name[3:].decode(): _header_value(value)
             for name, value in request.headers.raw
             if name.startswith(b"ce-")
         }
@@ -81,7 +109,7 @@ def _from_binary(request: Request, media_type: str, body: bytes, limits: Limits)
         raise BadRequest("A ce- header is not valid UTF-8.") from None
     if media_type:
         event["datacontenttype"] = request.headers["content-type"]
-    if body and (not media_type or media_type.endswith(("/json", "+json"))):
+    if body and _is_json(media_type):
         event["data"] = decode_json(body, limits)
     elif body:
         event["data_base64"] = b64encode(body).decode()

@@ -89,3 +89,28 @@ def test_staff_cannot_post_events(site, post):
 def test_a_brokers_handshake_is_answered(site):
     reply = site.http.options(f"{site.url}/events", headers={"WebHook-Request-Origin": "broker.example"})
     assert reply.headers["WebHook-Allowed-Origin"] == "broker.example"
+
+
+def test_json_data_that_the_cloudevents_package_sends_as_base64_is_read(site, post):
+    event = submitted(datacontenttype="application/json")
+    del event["data"]
+    message = to_structured_event(CloudEvent(dict(event), b'{"programs": ["snap"]}'))
+    assert b"data_base64" in message.body
+    reply = post(message.headers, content=message.body)
+    assert reply.json()["disposition"] == "APPLIED", reply.text
+    assert site.admin().tasks("programs", subjectId=event["subject"]) == [{"programs": ["snap"]}]
+
+
+def test_unreadable_base64_data_is_refused_alone(post):
+    encoded = ("é", "bm90IGpzb24=", "eyJhIjoiXHUwMDAwIn0=", 5)  # the third holds a NUL
+    bad = [submitted(data=None, datacontenttype="application/json", data_base64=one) for one in encoded]
+    results = post(BATCH, json=[*bad, submitted()]).json()
+    assert [one["disposition"] or one["error"]["field"] for one in results] == [*["data"] * 4, "APPLIED"]
+
+
+def test_a_quoted_header_names_the_same_event_and_application_as_a_bare_one(site, post):
+    id_, subject = unique(), unique()
+    quoted = {"ce-id": f'"{id_}"', "ce-subject": rf'"{subject} \"b\" %22c%22"'}
+    assert post(BINARY | quoted, json={}).json()["disposition"] == "APPLIED"
+    assert post(BINARY | {"ce-id": id_}, json={}).json()["disposition"] == "DUPLICATE"
+    assert len(site.admin().tasks("id", subjectId=f'{subject} "b" "c"')) == 1
