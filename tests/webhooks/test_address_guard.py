@@ -3,17 +3,15 @@
 import ssl
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from ipaddress import ip_network
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from casework.webhooks import sending
 from casework.webhooks.addresses import AddressRefused, check_address
 from casework.webhooks.model import Answer, Delivery, SigningSecret
-from partners.outside import Endpoint
+from partners.outside import Endpoint, own_certificate
 
 OWN = [ip_network("127.0.0.1")]
 INTERNAL = """
@@ -67,16 +65,7 @@ async def test_a_redirect_is_a_failure_and_is_not_followed():
 
 
 async def test_the_certificate_is_checked_against_the_name_not_the_address(tmp_path, monkeypatch):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=localhost")
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, path = serialization.Encoding.PEM, tmp_path / "own.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(private + certificate.public_bytes(pem))
+    path = own_certificate(tmp_path)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(path)
     with Endpoint(tls=tls) as endpoint:
@@ -88,3 +77,10 @@ async def test_the_certificate_is_checked_against_the_name_not_the_address(tmp_p
         assert "CERTIFICATE_VERIFY_FAILED" in (await send(by_address, OWN)).error
         assert await send(by_name, OWN) == Answer(204)
     assert [request.headers["host"] for request in endpoint.requests] == [by_name.removeprefix("https://")]
+
+
+@pytest.mark.parametrize(("seconds", "wait"), [(600, 600), (-600, 0), (86400, 3600)])
+async def test_retry_after_may_be_a_date(seconds, wait):
+    date = format_datetime(datetime.now(UTC) + timedelta(seconds=seconds), usegmt=True)
+    with Endpoint(lambda _: (503, {"retry-after": date}, b"")) as endpoint:
+        assert (await send(endpoint.url, OWN)).retry_after == pytest.approx(wait, abs=60)

@@ -260,3 +260,16 @@ def test_what_a_killed_sender_held_is_sent_again_first_and_pruned_later(deploy):
         wait_until(lambda: site.sql("SELECT status FROM webhook_deliveries") == [("pending",)])
     site.advance(minutes=2)
     wait_until(lambda: not site.sql("SELECT 1 FROM webhook_secrets UNION SELECT 1 FROM webhook_deliveries"))
+
+
+@pytest.mark.only("sqlite")
+def test_a_429_holds_back_other_subjects_too_until_the_url_changes(deploy):
+    site = deploy(env=LOOPBACK)
+    with Hook(site, [CREATED], lambda _: (429, {"retry-after": 600}, b"")) as hook, Endpoint() as other:
+        site.system().create()
+        wait_until(lambda: hook.deliveries("PENDING", 1)[0]["attempts"])
+        second = site.system().create()
+        hook.deliveries("PENDING", 2)
+        hook.change("updateWebhook", url=other.url)
+        assert other.wait_for(1)[0].event["subject"] == second["id"]
+    assert len(hook.requests) == 1

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from http import HTTPStatus
+from time import monotonic
 
 from casework.service import Service
 from casework.store.log import EventFilter, read_events
@@ -31,26 +33,42 @@ class Terms:
     source: str
 
 
+class _Holds:
+    """Endpoints that answered 429, and asked this process for no request at all until some time."""
+
+    def __init__(self) -> None:
+        self._until: dict[str, float] = {}
+
+    def note(self, url: str, answer: Answer) -> None:
+        if answer.status == HTTPStatus.TOO_MANY_REQUESTS and answer.retry_after:
+            self._until[url] = monotonic() + max(answer.retry_after, self.left(url))
+
+    def left(self, url: str) -> float:
+        """Seconds; negative if there is no hold."""
+        return self._until.get(url, float("-inf")) - monotonic()
+
+
 class DeliverWebhooks(Duty):
     name = "deliver_webhooks"
 
     def __init__(self, service: Service, terms: Terms) -> None:
         self._service = service
         self._terms = terms
+        self._holds = _Holds()
 
     async def due_in(self) -> float | None:
         return min((await self._delays()).values(), default=None)
 
     async def _delays(self) -> dict[str, float]:
         webhooks = self._service.mirrors[Webhook].rows.values()
-        ids = [webhook.id for webhook in webhooks if _is_active(self._service, webhook)]
-        known = await progress(self._service.db) if ids else {}
+        urls = {webhook.id: webhook.url for webhook in webhooks if _is_active(self._service, webhook)}
+        known = await progress(self._service.db) if urls else {}
         delays = {}
-        for id_ in ids:
+        for id_, url in urls.items():
             if id_ not in known or known[id_].unread > 0:
                 delays[id_] = -POLL_SECONDS  # it came at some time since the last poll
             elif due_at := known[id_].due_at:
-                delays[id_] = (due_at - datetime.now(UTC)).total_seconds()
+                delays[id_] = max((due_at - datetime.now(UTC)).total_seconds(), self._holds.left(url))
         return delays
 
     async def run(self) -> int:
@@ -61,7 +79,9 @@ class DeliverWebhooks(Duty):
             while True:
                 for id_, delay in (await self._delays()).items():
                     if delay <= 0 and id_ not in pumps:
-                        pumps[id_] = asyncio.create_task(_Pump(self._service, self._terms, id_).run())
+                        pumps[id_] = asyncio.create_task(
+                            _Pump(self._service, self._terms, self._holds, id_).run()
+                        )
                 if pumps:
                     await asyncio.wait(pumps.values(), timeout=POLL_SECONDS)
                 total += sum(pumps.pop(id_).result() for id_, pump in list(pumps.items()) if pump.done())
@@ -79,9 +99,10 @@ def _is_active(service: Service, webhook: Webhook) -> bool:
 
 
 class _Pump:
-    def __init__(self, service: Service, terms: Terms, webhook_id: str) -> None:
+    def __init__(self, service: Service, terms: Terms, holds: _Holds, webhook_id: str) -> None:
         self._service = service
         self._terms = terms
+        self._holds = holds
         self._id = webhook_id
         self._outbox = Outbox(service.db, webhook_id)
         self._sender = Sender(terms.allowed, terms.timeout_seconds)
@@ -115,12 +136,14 @@ class _Pump:
         for _, answer in answers:
             self._attempts += 1
             self._failures = self._failures + 1 if answer.error else 0
+            self._holds.note(webhook.url, answer)
+        room = 0 if self._holds.left(webhook.url) > 0 else AT_ONCE - len(self._sending)
         async with outbox.locked() as tx:
             await outbox.settle(tx, answers, terms.retry_seconds)
             if not is_active:
                 return False
             await outbox.add(tx, new, after, through)
-            leased = await outbox.lease(tx, AT_ONCE - len(self._sending), 2 * terms.timeout_seconds)
+            leased = await outbox.lease(tx, room, 2 * terms.timeout_seconds)
             secrets = await SIGNING_SECRETS.read(tx, [self._id] if leased else [])
         for delivery in leased:
             attempt = self._sender.send(webhook.url, secrets[self._id], delivery)

@@ -5,6 +5,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -111,8 +112,14 @@ def _answer(response: httpcore.Response) -> Answer:
     status = response.status
     if 200 <= status < 300:
         return Answer(status)
-    wait = 0
-    with suppress(ValueError):
-        wait = min(int(httpx.Headers(response.headers).get("retry-after", "")), _LONGEST_RETRY_AFTER)
+    wait = _seconds_until(httpx.Headers(response.headers).get("retry-after", ""))
     note = " Redirects are not followed." if 300 <= status < 400 else ""
-    return Answer(status, f"The endpoint answered {status}.{note}", wait)
+    return Answer(status, f"The endpoint answered {status}.{note}", max(0, min(wait, _LONGEST_RETRY_AFTER)))
+
+
+def _seconds_until(retry_after: str) -> float:
+    with suppress(ValueError):
+        return int(retry_after)
+    with suppress(ValueError, OverflowError):  # an HTTP date is always in UTC
+        return (parsedate_to_datetime(retry_after).replace(tzinfo=UTC) - datetime.now(UTC)).total_seconds()
+    return 0
