@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,7 @@ import aiosmtplib
 from msgspec.structs import replace
 from sqlalchemy import bindparam, delete, func, select
 
+from casework.auth.oidc import is_protected
 from casework.mail.messages import compose, parse_address
 from casework.mail.notices import Notice, recipients
 from casework.service import Service
@@ -41,6 +43,8 @@ _FORGET = Statement(delete(notices).where(among(notices.c.id, "ids")))
 
 def _cause(error: Exception) -> str:
     """Without the server's own words, which may repeat an address."""
+    if isinstance(error.__cause__, ssl.SSLError):
+        return f"{type(error.__cause__).__name__} {error.__cause__}"
     return f"{type(error).__name__} {getattr(error, 'code', '')}".strip()
 
 
@@ -96,13 +100,18 @@ class SendMail(Duty):
     def _connection(self) -> aiosmtplib.SMTP:
         url = urlsplit(self.smtp_url)
         is_tls = url.scheme == "smtps"
+        start_tls = None  # if it is offered
+        if url.username and not is_tls:
+            start_tls = True  # never a password in the clear
+        elif is_tls or is_protected(self.smtp_url):
+            start_tls = False  # this machine's own relay usually offers a certificate that nobody signed
         return aiosmtplib.SMTP(
             hostname=url.hostname,
             port=url.port,
             username=unquote(url.username) if url.username else None,
             password=unquote(url.password) if url.password else None,
             use_tls=is_tls,
-            start_tls=False if is_tls else True if url.username else None,  # never a password in the clear
+            start_tls=start_tls,
             timeout=_REPLY_SECONDS,
         )
 
