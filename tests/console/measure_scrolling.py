@@ -22,7 +22,8 @@ SCROLL = """([tasks, step]) => new Promise(done => {
         if (last) frames.push(time - last);
         last = time;
         mostRows = Math.max(mostRows, scroller.querySelectorAll("[aria-rowindex]").length);
-        if (scroller.querySelector(`[aria-rowindex="${tasks + 1}"]`)) return done({ frames, mostRows, waits });
+        const isAtEnd = scroller.querySelector(`[aria-rowindex="${tasks + 1}"]`);
+        if (isAtEnd) return done({ frames, mostRows, waits });
         const before = scroller.scrollTop;
         scroller.scrollTop += step;
         waits += scroller.scrollTop === before;

@@ -22,11 +22,11 @@ BUDGETS = {
     "query": 3,
     "subscription": 3,
     "mutation": 7,
-    "AddAbsence": 10,
+    "AddAbsence": 12,  # a change to the directory also refreshes each mirrored kind of record
     "CancelApproval": 13,
     "DecideApproval": 16,
     "HandOverWork": 8,
-    "RemoveAbsence": 10,
+    "RemoveAbsence": 12,
     "Report": 13,
     "RequestApproval": 9,
 }

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from console.browsing import answer, button, row
-from harness import unique
+from harness import unique, wait_until
 
 pytestmark = pytest.mark.only("sqlite")
 QUEUE = "/queues/general-intake"
@@ -91,3 +91,21 @@ def test_both_recover_when_the_server_restarts(site, pair):
     site.restart()
     button(pages[0], f"Claim {after['name']}").click()
     expect(row(pages[1], after["name"])).to_have_count(0)
+
+
+def test_a_server_that_goes_silent_counts_as_offline(site, visit):
+    page = visit(site.url + QUEUE)
+    page.clock.install()
+    page.get_by_label("Token").fill(site.worker().token)
+    button(page, "Sign in").click()
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+
+    site.servers[0].freeze()
+    try:
+        banner = page.get_by_text("You are offline")
+        wait_until(lambda: page.clock.run_for(10_000) or banner.is_visible(), "the banner")
+    finally:
+        site.servers[0].thaw()
+
+    expect(row(page, site.system().create(name=unique("task"))["name"])).to_be_visible()
+    expect(banner).to_have_count(0)
