@@ -143,3 +143,12 @@ def test_an_unreadable_file_is_refused_whole(read, content, message):
 def test_other_columns_are_named_unless_ignored(read):
     reading = read("name,remarks,expedited\na,b,c", ignored=["Expedited"])
     assert (reading.faults, reading.left_out) == ([], ["remarks"])
+
+
+def test_a_cell_merged_down_counts_for_each_of_its_rows(read):
+    book = openpyxl.Workbook()
+    for row in (["Backlog"], ["name", "programType"], ["a", "snap"], ["b"], ["c"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:B1")
+    book.active.merge_cells("B3:B4")
+    assert [task.program_type for _, task in tasks(read(book))] == ["snap", "snap", None]

@@ -18,7 +18,11 @@ from casework.errors import Refusal
 from casework.policy import Policy
 from casework.tasks.creation import CreateTask
 
-_TOTAL = re.compile(r"((grand|sub) ?)?totals?\W*(\d.*)?|\(?\d+ (rows?|records?)\b.*", re.IGNORECASE)
+_FOOTER = re.compile(
+    r"((grand|sub) ?)?totals?\W*(\d.*)?|\(?\d+ (rows?|records?)( \w+)?\W*|page \d+ of \d+"
+    r"|(report )?(generated|exported|printed)( on| at|:) ?\d.*",
+    re.IGNORECASE,
+)
 _RULE = re.compile(r"[-=_*`~#. ]+")  # a line drawn across the table
 _LAST_COLUMN = 16384
 _INVISIBLE = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -97,8 +101,10 @@ def _texts(table: Table, ignored: set[str], reading: Reading) -> list[tuple[int,
             continue  # the header again
         for place in filled.keys() - fields.keys():
             others.setdefault(place, row)
-        if _TOTAL.fullmatch(texts.get("name", "")):
-            reading.faults.append(Fault(row, "name", "This looks like a row of totals. Delete it."))
+        if _FOOTER.fullmatch(texts.get("name", "")):
+            reading.faults.append(
+                Fault(row, "name", "This looks like a footer or a row of totals. Delete it.")
+            )
         rows.append((row, texts))
     for place, row in sorted(others.items()):
         title = table.header[place].strip()[:60] if place < len(table.header) else ""

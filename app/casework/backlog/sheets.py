@@ -5,6 +5,8 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
@@ -15,12 +17,14 @@ from typing import Any, NamedTuple
 import openpyxl
 from bs4.dammit import UnicodeDammit
 from openpyxl.styles.numbers import is_datetime
+from openpyxl.utils.cell import coordinate_to_tuple
 
 from casework.backlog.columns import COLUMNS, slug
 from casework.errors import CaseworkError
 
 MAX_BYTES = 500_000_000  # of a CSV file, or of an xlsx file once unpacked
 _HEADER_WITHIN = 50  # rows
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 _OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -109,7 +113,7 @@ def _workbook(content: bytes, wanted: str | None) -> Table:
     if len(tables) > 1:
         names = ", ".join(sheet.title for sheet, _ in tables)
         raise Unreadable(f"Several sheets have a name column: {names}. Choose one with --sheet.")
-    return _table(_cells(tables[0][0]), *tables[0][1]) if tables else _table(iter(()), 0, 0)
+    return _table(_unmerged(tables[0][0]), *tables[0][1]) if tables else _table(iter(()), 0, 0)
 
 
 def _damaged(error: Exception) -> Unreadable:
@@ -123,6 +127,27 @@ def _cells(sheet: Any) -> Iterator[list[str]]:
             yield ["" if cell.value is None else _shown(cell) for cell in row]
     except Exception as error:
         raise _damaged(error) from None
+
+
+def _unmerged(sheet: Any) -> Iterator[list[str]]:
+    """A cell merged over several rows shows its value in them all, but holds it only in the first."""
+    last_rows: dict[int, dict[int, int]] = defaultdict(dict)
+    # When it streams, openpyxl passes over merges. Damage is reported as the cells are read.
+    with suppress(zipfile.BadZipFile, zlib.error), sheet._get_source() as source:
+        for cells in _MERGE.findall(source.read()):
+            first_row, column = coordinate_to_tuple(cells[0].decode())
+            last_rows[first_row][column - 1] = int(cells[1])
+    carried: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(_cells(sheet), 1):
+        carried = {place: held for place, held in carried.items() if number <= held[1]}
+        if any(row):
+            row += [""] * (max(carried, default=-1) + 1 - len(row))
+            for place, (text, _) in carried.items():
+                row[place] = text
+        carried |= {
+            place: (row[place], last) for place, last in last_rows.pop(number, {}).items() if place < len(row)
+        }
+        yield row
 
 
 def _shown(cell: Any) -> str:

@@ -28,7 +28,6 @@ from casework.store.dialect import Database, Statement, among
 from casework.store.dialect.reading import unindexed
 from casework.store.paging import in_order, merged
 from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params, ranges
-from casework.store.ranges import is_status as is_status
 from casework.store.tables.columns import NEVER, micros
 from casework.store.tables.tasks import URGENCY, decode_task, program_list, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
