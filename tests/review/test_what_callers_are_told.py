@@ -37,3 +37,14 @@ def test_an_update_is_refused_in_the_same_order_as_an_action(site):
         assert bob.refusal(action, done) == "INVALID_STATE"
         assert bob.refusal(action, held) == "FORBIDDEN"
     assert bob.refusal("update", done, queueId="snap-intake") == "FORBIDDEN"
+
+
+def test_a_context_that_is_a_list_is_read_and_returned_as_one(site):
+    (ann,) = people(site, 1)
+    asked = {"title": "A made-up request", "steps": [step({"expression": "context[0]"})]}
+    asked |= {"context": [ann.id, [1]], "idempotencyKey": unique()}
+    for _ in range(2):
+        payload = site.system().mutate(
+            "requestApproval", "approval { context tasks { assignedToId } }", **asked
+        )
+        assert payload["approval"] == {"context": [ann.id, [1]], "tasks": [{"assignedToId": ann.id}]}
