@@ -139,6 +139,7 @@ class Faults:
     def fill_disk(self):
         with self._full_disk() as how:
             self._await_refusals()
+            assert self._site.system().tasks("id", subjectId="none") == [], "reads go on"
         return how
 
     def kill_on_full_disk(self):
