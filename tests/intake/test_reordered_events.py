@@ -95,3 +95,12 @@ def test_without_times_the_order_of_receipt_decides(site):
     for name, open_tasks in [("submitted", 1), ("withdrawn", 0), ("submitted", 1), ("closed", 0)]:
         assert system.publish(TYPES[name], subject, {"programs": ["snap"]})["disposition"] == "APPLIED"
         assert len(system.tasks("id", subjectId=subject, status=OPEN_STATES)) == open_tasks
+
+
+def test_a_closing_dated_in_the_wrong_year_does_not_bar_later_submissions(site):
+    subject, system = unique("application"), site.system()
+    system.publish(TYPES["closed"], subject, time=site.now + timedelta(days=365))
+    site.advance(days=1)
+
+    assert system.publish(TYPES["submitted"], subject, time=site.now)["disposition"] == "APPLIED"
+    assert [task["status"] for task in system.tasks("status", subjectId=subject)] == ["PENDING"]

@@ -1,6 +1,7 @@
 """Receiving an event from another system."""
 
 from contextlib import suppress
+from datetime import datetime, timedelta
 from hashlib import sha256
 from typing import Any
 
@@ -13,6 +14,8 @@ from casework.intake.effects import EFFECTS
 from casework.intake.envelope import Envelope, read_envelope
 from casework.intake.model import Application, Disposition, Receipt
 from casework.policy import Policy
+
+_WRONG_YEAR = timedelta(days=360)
 
 
 class PublishEvent(Command, frozen=True, kw_only=True):
@@ -50,12 +53,17 @@ class PublishEvent(Command, frozen=True, kw_only=True):
             change.actor = Caller(publisher.id, frozenset({Role.SYSTEM}))
             change.cause = event.id
             application = change.get(Application, event.subject) or Application(event.subject)
-            ignored = effect(change, application, event, event.time or change.now)
+            ignored = effect(change, application, event, _time_of(event, change.now))
         else:
             ignored = "Casework does not act on events of this type."
         disposition = Disposition.IGNORED if ignored else Disposition.APPLIED
         reason = ignored or ("Tasks were changed." if change.events else "Noted; no open task was affected.")
         return change.put(Receipt(receipt_id, change.now, publisher.id, disposition, reason, self.event))
+
+
+def _time_of(event: Envelope, now: datetime) -> datetime:
+    """A closing with a mistyped year would otherwise outrank, and so lose, every later submission."""
+    return now if event.time is None or event.time > now + _WRONG_YEAR else event.time
 
 
 def _receipt_id(event: Envelope) -> str:
