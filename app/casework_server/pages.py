@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable
 from functools import cache, partial
-from mimetypes import guess_type
+from mimetypes import MimeTypes
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -33,6 +33,8 @@ _CONSOLE_PATHS = (
     "/team",
     "/team/{id:path}",
 )
+# Python's own table. Windows' registry may call scripts text/plain, which browsers then refuse to run.
+_MEDIA_TYPES = MimeTypes()
 _POLICY = (
     "default-src 'none'; script-src 'self'; img-src 'self' data:; font-src 'self' data:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'"
@@ -112,9 +114,10 @@ class Pages:
             return PlainTextResponse("Not Found", 404)
         # A file's name holds a hash of its content.
         headers = _HEADERS | {"Cache-Control": "max-age=31536000, immutable", "Vary": "Accept-Encoding"}
+        media_type = _MEDIA_TYPES.guess_type(path)[0]
         if "gzip" not in request.headers.get("Accept-Encoding", ""):
-            return FileResponse(path, headers=headers)
-        return Response(_gzipped(path), 200, headers | {"Content-Encoding": "gzip"}, guess_type(path)[0])
+            return FileResponse(path, headers=headers, media_type=media_type)
+        return Response(_gzipped(path), 200, headers | {"Content-Encoding": "gzip"}, media_type)
 
 
 def _page(html: str, sources: str) -> Response:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any, Self
 from zlib import crc32
@@ -11,7 +11,7 @@ import asyncpg
 from sqlalchemy import Column, Table
 from sqlalchemy.dialects.postgresql.asyncpg import dialect
 
-from casework.errors import Unavailable
+from casework.errors import SetupError, Unavailable
 from casework.store.dialect.base import (
     IDLE_IN_TRANSACTION_SECONDS,
     LOCK_SECONDS,
@@ -25,7 +25,6 @@ from casework.store.dialect.base import (
 _DIALECT = dialect()  # type: ignore[no-untyped-call]
 _CONNECT_SECONDS = 3
 _SETTINGS = {
-    "application_name": "casework",
     "jit": "off",
     "default_transaction_isolation": "read committed",
     "lock_timeout": f"{LOCK_SECONDS}s",
@@ -34,6 +33,10 @@ _SETTINGS = {
 # Each of these statements is written for an index. Planning once saves more than running costs,
 # and a plan made while a table was small must not turn into a scan of it when it is large.
 _BY_INDEX = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off"}
+# A reply promises that its commit is on disk. Any value but `off` gives that, so others are kept.
+_DURABLE = (
+    "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+)
 
 # Names share this many advisory locks, so a large batch cannot fill the server's lock table.
 _LOCK_BUCKETS = 1024
@@ -129,8 +132,17 @@ class _Transaction(Connection):
             await self._run(_LOCK, [sorted({crc32(name.encode()) % _LOCK_BUCKETS for name in names})])
 
 
+async def _set_up(settings: dict[str, str], connection: Any) -> None:
+    """By statement, since PgBouncer refuses these as startup parameters."""
+    if (encoding := connection.get_settings().server_encoding) != "UTF8":
+        raise SetupError(f"The database's encoding is {encoding}. Create it with ENCODING 'UTF8'.")
+    await connection.execute(
+        "".join(f"SET {name} = '{value}';" for name, value in settings.items()) + _DURABLE
+    )
+
+
 async def _leave_as_is(connection: Any) -> None:
-    """No session state is ever set, so the pool's reset would be a wasted round trip."""
+    """The pool's reset would undo `_set_up`, and cost a round trip."""
 
 
 class Postgres(Database):
@@ -154,7 +166,8 @@ class Postgres(Database):
                 statement_cache_size=500,
                 max_cached_statement_lifetime=0,
                 max_cacheable_statement_size=0,
-                server_settings=_SETTINGS | settings,
+                server_settings={"application_name": "casework"},
+                init=partial(_set_up, _SETTINGS | settings),
                 reset=_leave_as_is,
             )
 
@@ -184,6 +197,8 @@ class Postgres(Database):
                 yield transaction
                 await transaction.flush()
         except _OUTAGES as error:
+            if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
+                await self._pool.expire_connections()  # after a failover, they may lead to the standby
             raise _unavailable() from error
 
     async def close(self) -> None:

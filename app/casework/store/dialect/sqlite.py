@@ -13,10 +13,11 @@ import msgspec
 from sqlalchemy import Column, Table, bindparam, update
 from sqlalchemy.dialects.sqlite import dialect
 
-from casework.errors import Unavailable
+from casework.errors import SetupError, Unavailable
 from casework.store.dialect.base import LOCK_SECONDS, Connection, Database, Row, Statement, overwrite_clause
 
 _DIALECT = dialect()
+_OLDEST = (3, 35)  # for RETURNING
 _INLINE_SECONDS = 0.005  # a read that outlasts this is started again in a thread
 _OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
@@ -74,6 +75,11 @@ class Sqlite(Database):
     dialect = _DIALECT
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise SetupError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and Casework needs 3.35 or later. "
+                "Use another build of Python, or PostgreSQL."
+            )
         self.path = path
         self._writer = self._connect(wait=0)
         self._writing = asyncio.Lock()
@@ -87,6 +93,7 @@ class Sqlite(Database):
             self.path, LOCK_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=500
         )
         connection.executescript(
+            "PRAGMA fullfsync=ON;"  # on macOS, a plain fsync leaves data in the drive's cache
             "PRAGMA synchronous=FULL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY;"
             f"PRAGMA wal_autocheckpoint=4000; PRAGMA busy_timeout={wait * 1000:.0f}"
         )
