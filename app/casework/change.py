@@ -5,7 +5,7 @@ locks and loads that too, and decides again. So all that a rule reads stays true
 """
 
 from collections import ChainMap, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Protocol, TypeVar, cast
@@ -56,6 +56,7 @@ class State:
     directory: Mapping[str, User] | None = None
     users: dict[str, User] = field(default_factory=dict)  # newer than `directory`
     loads: dict[str, int] = field(default_factory=dict)
+    teams: dict[Hashable, list[str] | None] = field(default_factory=dict)  # none until loads are counted
     by_subject: dict[str, dict[str, None]] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, task: Task) -> None:
@@ -75,6 +76,7 @@ class State:
             self.records[key] = record
             if isinstance(record, User):
                 self.users[record.id] = record
+                self.teams.clear()
 
 
 @dataclass(slots=True)
@@ -138,13 +140,16 @@ class Change:
             return self.state.directory
         return ChainMap(self.state.users, cast("dict[str, User]", self.state.directory))
 
-    def loads(self, user_ids: Iterable[str]) -> dict[str, int]:
-        """How many open tasks each person holds."""
-        wanted = set(user_ids)
-        if not wanted <= self.state.loads.keys():
-            self.needs.loads |= wanted
+    def team(self, key: Hashable, find: Callable[[], list[str]]) -> list[str]:
+        """Some people, found once for the batch. `state.loads` then has how many open tasks each holds."""
+        teams = self.state.teams
+        if key not in teams:
+            found = find()
+            self.needs.loads.update(found)
+            teams[key] = found if self.state.loads.keys() >= set(found) else None
+        if (team := teams[key]) is None:
             raise Missing
-        return {user_id: self.state.loads[user_id] for user_id in wanted}
+        return team
 
     def emit(self, type_: str, subject: str, data: dict[str, Any], **place: str | None) -> Event:
         event = Event(

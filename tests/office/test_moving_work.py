@@ -82,3 +82,10 @@ def test_a_comment_joins_the_history_of_a_task_that_the_author_can_see(shared_of
     ]
     _, event = ana.events(task)
     assert (event["actorId"], event["data"]) == ("ana", {"text": "Rang twice"})
+
+
+def test_work_cannot_be_given_to_an_id_that_no_person_can_have(site):
+    sam = site.supervisor()
+    task = sam.create()
+    for user_id in ("system", "key:portal"):
+        assert sam.refusal("assign", task, assignedToId=user_id) == "INVALID_INPUT"

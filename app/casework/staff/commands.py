@@ -1,6 +1,5 @@
 """Keeping the staff directory."""
 
-from collections import ChainMap
 from datetime import datetime
 from email.headerregistry import Address
 from typing import Any
@@ -12,7 +11,7 @@ from casework.auth.callers import SYSTEM, Caller, Role
 from casework.change import Change, Command, Needs
 from casework.checks import LONG, optional_id, optional_text, required_text
 from casework.errors import forbidden, invalid, not_found
-from casework.staff.cover import delegates
+from casework.staff.cover import delegates, reachable
 from casework.staff.model import Absence, Claims, User
 
 MAX_GROUPS = 500
@@ -140,14 +139,14 @@ class AddAbsence(AbsenceCommand, frozen=True, kw_only=True):
 
     def _check_delegate(self, change: Change, user: User, delegate_id: str) -> None:
         change.lock("delegation")  # or two people could name each other at once
-        directory = ChainMap({user.id: user}, dict(change.directory()))
+        directory = change.directory()
         if is_reserved(delegate_id) or not directory.get(delegate_id, User(delegate_id)).active:
             raise invalid("delegateId", f"{delegate_id} cannot take work.")
         # A loop can only close at the moment when one of its absences begins.
         begins = max(self.start, change.now)
-        starts = {absence.start for other in directory.values() for absence in other.absences}
+        starts = {absence.start for other in reachable(directory, delegate_id) for absence in other.absences}
         for time in {begins, *(start for start in starts if begins < start < self.end)}:
-            if any(delegate.id == user.id for delegate in delegates(directory, user.id, time)):
+            if user.id in (delegate_id, *(other.id for other in delegates(directory, delegate_id, time))):
                 raise invalid("delegateId", f"Work sent to {delegate_id} would come back to {user.id}.")
 
 

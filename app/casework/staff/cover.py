@@ -27,6 +27,17 @@ def delegates(directory: Mapping[str, User], user_id: str, time: datetime) -> It
         yield user
 
 
+def reachable(directory: Mapping[str, User], user_id: str) -> Iterator[User]:
+    """A person, and everyone to whom their work could pass at any time."""
+    seen, ahead = {user_id}, [user_id]
+    while ahead:
+        if user := directory.get(ahead.pop()):
+            yield user
+            found = {absence.delegate_id for absence in user.absences if absence.delegate_id} - seen
+            seen |= found
+            ahead += found
+
+
 def cover_for(
     directory: Mapping[str, User], user_id: str, now: datetime, fits: Callable[[User], bool]
 ) -> Cover:

@@ -10,6 +10,7 @@ from casework.auth.callers import STAFF, Caller, Role
 from casework.change import Change, Needs
 from casework.checks import LONG, optional_text, required_text
 from casework.errors import invalid, wrong_state
+from casework.staff.commands import is_reserved
 from casework.staff.cover import cover_for
 from casework.staff.model import User
 from casework.tasks.access import TaskCommand
@@ -69,6 +70,8 @@ def _unfit(task: Task, user_id: str, user: User | None) -> str | None:
     """Why someone could not work a task. People who have never signed in are taken on trust."""
     if user_id in task.barred_ids:
         return "made this request or has another seat" if task.approval_id else "did the review"
+    if is_reserved(user_id):
+        return "is not a person's id"
     if user is None:
         return None
     if not user.active:

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from casework.auth.callers import SYSTEM, Role
 from casework.change import Change
+from casework.policy import Queue
 from casework.tasks.history import save
 from casework.tasks.model import DETERMINATION, Task
 
@@ -14,21 +15,28 @@ def push(change: Change, task: Task) -> Task:
         return task
     change.lock("push")  # or two servers could both fill someone's last place
     role = Role.SUPERVISOR if task.task_type == DETERMINATION else Role.CASE_WORKER
-    members = [
-        user.id
-        for user in change.directory().values()
-        if user.active
-        and role in user.roles
-        and (not queue.groups or not set(queue.groups).isdisjoint(user.groups))
-        and user.absence_at(change.now) is None
-        and user.id not in task.barred_ids
-    ]
-    with_room = [(load, user_id) for user_id, load in change.loads(members).items() if load < queue.push_cap]
-    if not with_room:
+    members = change.team((queue.name, role), lambda: _members(change, queue, role))
+    loads = change.state.loads
+    if task.barred_ids:
+        members = [user_id for user_id in members if user_id not in task.barred_ids]
+    user_id = min(members, key=loads.__getitem__, default=None)
+    if user_id is None or loads[user_id] >= queue.push_cap:
         return task
-    _, user_id = min(with_room)
     actor, change.actor = change.actor, SYSTEM
     data = {"assignedToId": user_id, "queueId": task.queue_id, "reason": "least_loaded"}
     task = save(change, replace(task, assigned_to_id=user_id), "assigned", data)
     change.actor = actor
     return task
+
+
+def _members(change: Change, queue: Queue, role: Role) -> list[str]:
+    """In order of id, which settles a tie."""
+    groups = set(queue.groups)
+    return sorted(
+        user.id
+        for user in change.directory().values()
+        if user.active
+        and role in user.roles
+        and not (groups and groups.isdisjoint(user.groups))
+        and user.absence_at(change.now) is None
+    )

@@ -33,6 +33,7 @@ const PHRASES: Record<string, string> = {
   sla_breached: "recorded a missed deadline",
   sla_extended: "extended the working deadline",
   sla_removed: "removed a deadline",
+  bar_changed: "changed who may decide it",
   statutory_deadline_approaching: "warned that the statutory date is near",
   statutory_deadline_passed: "recorded that the statutory date passed",
 };
