@@ -32,10 +32,11 @@ Key = tuple[type[Any], str]
 
 @dataclass(slots=True)
 class Needs:
-    """What to lock and load. An application or approval brings its open tasks with it."""
+    """What to lock and load. An approval brings its open tasks with it."""
 
     tasks: set[str] = field(default_factory=set)
     records: set[Key] = field(default_factory=set)
+    subjects: set[str] = field(default_factory=set)  # applications, with their open tasks and reviews
     locks: set[str] = field(default_factory=set)  # names that guard a rule spanning many rows
     directory: bool = False
     loads: set[str] = field(default_factory=set)  # people whose open tasks to count
@@ -53,6 +54,7 @@ class State:
     tasks: dict[str, Task | None] = field(default_factory=dict)
     records: dict[Key, Any] = field(default_factory=dict)
     locks: frozenset[str] = frozenset()
+    subjects: frozenset[str] = frozenset()
     directory: Mapping[str, User] | None = None
     users: dict[str, User] = field(default_factory=dict)  # newer than `directory`
     loads: dict[str, int] = field(default_factory=dict)
@@ -109,7 +111,10 @@ class Change:
         return task
 
     def tasks_of(self, subject_id: str) -> list[Task]:
-        """Once the subject's application has been read, this has all its open tasks and its reviews."""
+        """At least all of an application's open tasks and its reviews."""
+        if subject_id not in self.state.subjects:
+            self.needs.subjects.add(subject_id)
+            raise Missing
         loaded = self.state.by_subject.get(subject_id, ())
         tasks = map(self.task, dict.fromkeys([*loaded, *self.tasks]))
         return [task for task in tasks if task.subject_id == subject_id]

@@ -174,7 +174,11 @@ def _story(chance, now, age, steps, small_queue):
 
 def _tell(story, policy, now):
     """The task and its events, with @-marks where copies differ."""
-    state, log, numbers = State(records={(Application, "@subject"): None}), [], itertools.count()
+    state, log, numbers = (
+        State(records={(Application, "@subject"): None}, subjects=frozenset({"@subject"})),
+        [],
+        itertools.count(),
+    )
     holder = Caller("@holder", frozenset({Role.CASE_WORKER}), queues=frozenset(policy.queues))
 
     def new_id():

@@ -18,7 +18,7 @@ POLICY = built_in_policy()
 
 def left_open(arrivals):
     """Each open task's type, and whether it is expedited. `arrivals` are (minute sent, type)."""
-    state, ids = State(directory={}), (f"{number:04}" for number in count())
+    state, ids = State(directory={}, subjects=frozenset({"a"})), (f"{number:04}" for number in count())
     for minute, type in arrivals:
         sent = START - timedelta(minutes=10 - minute)
         event = {"specversion": "1.0", "id": str(minute), "source": "/tests", "type": type, "subject": "a"}

@@ -27,7 +27,7 @@ class PublishEvent(Command, frozen=True, kw_only=True):
             envelope = read_envelope(self.event)
             needs.records.add((Receipt, _receipt_id(envelope)))
             if envelope.subject is not None:
-                needs.records.add((Application, envelope.subject))
+                needs.subjects.add(envelope.subject)
 
     def decide(self, change: Change) -> Receipt:
         publisher = change.actor

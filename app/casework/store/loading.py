@@ -38,7 +38,13 @@ _LOADS = Statement(
 
 async def load(tx: Connection, needs: Needs, directory: Mirror[User]) -> tuple[State, dict[str, str]]:
     """The state, and the hash of each loaded task's latest event."""
-    state = State(dict.fromkeys(needs.tasks), dict.fromkeys(needs.records), frozenset(needs.locks))
+    needs.records.update((Application, subject_id) for subject_id in needs.subjects)
+    state = State(
+        dict.fromkeys(needs.tasks),
+        dict.fromkeys(needs.records),
+        frozenset(needs.locks),
+        frozenset(needs.subjects),
+    )
     chains: dict[str, str] = {}
 
     def take(rows: Iterable[Row]) -> None:
@@ -56,8 +62,8 @@ async def load(tx: Connection, needs: Needs, directory: Mirror[User]) -> tuple[S
         state.records.update(((kind, record_id), record) for record_id, record in found.items())
 
     task_ids = set(needs.tasks)
-    if Application in wanted or Approval in wanted:
-        related = await tx.fetch(_RELATED, subjects=wanted[Application], approvals=wanted[Approval])
+    if needs.subjects or Approval in wanted:
+        related = await tx.fetch(_RELATED, subjects=list(needs.subjects), approvals=wanted[Approval])
         task_ids.update(row[0] for row in related)
     if task_ids:
         take(await tx.fetch(_BY_ID, ids=list(task_ids)))

@@ -13,7 +13,7 @@ from casework.intake.model import Application
 from casework.tasks.determinations import pair, with_bar
 from casework.tasks.history import save_new
 from casework.tasks.lifecycle import enqueue
-from casework.tasks.model import APPROVAL, REVIEW, Task, is_application
+from casework.tasks.model import APPROVAL, DETERMINATION, REVIEW, Task, is_application
 from casework.tasks.pushing import push
 from casework.tasks.routing import application_of, check_queue, check_sla_types, expedite, reselect_clocks
 
@@ -38,6 +38,8 @@ class CreateTask(Command, frozen=True, kw_only=True):
     def declare(self, needs: Needs, actor: Caller) -> None:
         if self.subject_id is not None and is_application(self.subject_type):
             needs.records.add((Application, self.subject_id))
+            if self.task_type in (REVIEW, DETERMINATION):
+                needs.subjects.add(self.subject_id)
 
     def decide(self, change: Change) -> Task:
         return open_task(change, self.draft(change, change.new_id()))

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from casework.change import Change
-from casework.intake.model import Application
 from casework.tasks.actions import Action
 from casework.tasks.history import save, save_bar
 from casework.tasks.lifecycle import perform
@@ -15,7 +14,6 @@ REJECTED = "determination_rejected"
 def _tasks(change: Change, application_id: str | None, task_type: str | None) -> list[Task]:
     if application_id is None:
         return []
-    change.get(Application, application_id)
     return [
         task
         for task in change.tasks_of(application_id)
