@@ -1,14 +1,7 @@
-import re
-from pathlib import Path
 
 from casework.policy import built_in_policy, parse_policy
 from harness import moment
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+from harness.manual import examples
 
 
 def test_the_policy_pages_examples_are_valid_alone_and_together():
