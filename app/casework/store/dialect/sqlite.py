@@ -47,6 +47,18 @@ def _advance(counter: Column[int]) -> Statement:
     return Statement(update(counter.table).values({counter: counter + bindparam("count")}).returning(counter))
 
 
+async def _begin(connection: sqlite3.Connection, give_up_at: float) -> None:
+    """Wait for another process's transaction without stopping this one's event loop."""
+    while True:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > give_up_at:
+                raise
+        await asyncio.sleep(0.001)
+
+
 class _Transaction(Connection):
     def __init__(self, database: Database, connection: sqlite3.Connection) -> None:
         self._database = database
@@ -83,6 +95,10 @@ class Sqlite(Database):
         self.path = path
         self._writer = self._connect(wait=0)
         self._writing = asyncio.Lock()
+        # Before 3.51.3, one process's write during another's checkpoint can corrupt the file. A commit
+        # checkpoints after giving up SQLite's own lock, so writers also hold this empty database's.
+        self._turn = sqlite3.connect(path.with_suffix(".lock"), LOCK_SECONDS, isolation_level=None)
+        self._turn.executescript("PRAGMA journal_mode=MEMORY; PRAGMA busy_timeout=0")
         self._reader = self._connect(wait=0)
         self._give_up_at = 0.0
         self._reader.set_progress_handler(lambda: monotonic() > self._give_up_at, 5000)
@@ -125,26 +141,18 @@ class Sqlite(Database):
         give_up_at = monotonic() + LOCK_SECONDS  # time spent behind this process's own writers counts
         async with self._writing:
             try:
-                await self._begin(give_up_at)
+                await _begin(self._turn, give_up_at)
+                await _begin(self._writer, give_up_at)
                 yield _Transaction(self, self._writer)
                 await asyncio.to_thread(self._writer.commit)
             except sqlite3.OperationalError as error:
                 raise _translated(error) from error
             finally:
                 self._writer.rollback()
-
-    async def _begin(self, give_up_at: float) -> None:
-        """Wait for another process's transaction without stopping this one's event loop."""
-        while True:
-            try:
-                self._writer.execute("BEGIN IMMEDIATE")
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > give_up_at:
-                    raise
-            await asyncio.sleep(0.001)
+                self._turn.rollback()
 
     async def close(self) -> None:
         async with self._writing:
             self._reader.close()
             self._writer.close()
+            self._turn.close()
