@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import asyncpg
@@ -88,6 +88,9 @@ async def migrate(settings: Settings) -> bool:
             settings.sqlite_path.touch(0o600)
         async with _connected(settings) as db:
             if await _is_current(db):
+                if not settings.database_url:  # a copy made by VACUUM INTO or from a dump has lost the mode
+                    with closing(sqlite3.connect(settings.sqlite_path)) as file:
+                        file.execute("PRAGMA journal_mode=WAL")
                 return False
         from casework_migrations import upgrade  # slow to import, and seldom needed
 

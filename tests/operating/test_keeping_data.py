@@ -57,6 +57,16 @@ def test_a_backup_taken_under_load_is_whole(deploy):
     assert site.sql("PRAGMA journal_mode") == [("wal",)]
 
 
+@pytest.mark.only("sqlite")
+def test_a_copy_made_by_other_means_gets_its_write_ahead_log_back(deploy):
+    site = deploy()
+    task, copy = site.system().create(), site.folder / "copy.db"
+    site.sql("VACUUM INTO $1", str(copy))
+    restore(site, copy)
+    assert site.sql("PRAGMA journal_mode") == [("wal",)]
+    assert site.system().tasks() == [task]
+
+
 def test_there_must_be_an_embedded_database_to_back_up(deploy):
     site = deploy(servers=0)
     assert ("pg_dump" if site.scaled else "no database") in refusal(site, "backup", "backup.db")
