@@ -75,7 +75,7 @@ class ArqRunner:
                 [self._job(duty) for duty in self._duties],
                 redis_pool=self._redis,
                 queue_name=_QUEUE,
-                poll_delay=0.05,
+                poll_delay=0.02,
                 handle_signals=False,
                 log_results=False,
                 **_JSON,

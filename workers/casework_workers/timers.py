@@ -20,4 +20,4 @@ class FireTimers(Duty):
         return None if delay > 0 and clock.set_to else delay  # a sandbox's clock stands still
 
     async def run(self) -> int:
-        return await fire_due(self._service.writer)
+        return await fire_due(self._service.writer, lanes=2)

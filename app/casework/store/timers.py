@@ -1,5 +1,6 @@
 """Finding due timers and firing them in batches."""
 
+import asyncio
 import logging
 from datetime import datetime, timedelta
 
@@ -14,7 +15,7 @@ from casework.store.records import Shelf
 from casework.store.tables.columns import instant, micros
 from casework.store.tables.records import approvals, timer_failures
 from casework.store.tables.tasks import tasks
-from casework.store.writer import BATCH, Job, Writer
+from casework.store.writer import Job, Writer
 from casework.tasks.firing import FireTimers
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ class _Source:
         self.postpone = Statement(still_due.values(due_at=bindparam("retry_at")))
 
 
-_TASKS = _Source(tasks, FireTimers, BATCH)
+_TASKS = _Source(tasks, FireTimers, 250)
 _APPROVALS = _Source(approvals, FireApprovalTimer, 100)
 _FIRST_DUE = Statement(select(_TASKS.first, _APPROVALS.first))
 _FAILURES = Shelf(TimerFailure, timer_failures)
@@ -63,12 +64,22 @@ async def first_due(db: Database) -> datetime | None:
     return instant(min(times)) if times else None
 
 
-async def fire_due(writer: Writer) -> int:
+async def fire_due(writer: Writer, lanes: int = 1) -> int:
     """Fire what is due and not being fired elsewhere. Returns how many tasks and approvals that was."""
-    total = 0
-    while count := await _fire_batch(writer, _TASKS) + await _fire_batch(writer, _APPROVALS):
-        total += count
-    return total
+
+    async def drain() -> int:
+        total = 0
+        while count := await _fire_batch(writer, _TASKS) + await _fire_batch(writer, _APPROVALS):
+            total += count
+        return total
+
+    # In a flood, one batch is decided while the database writes the other.
+    drains = [asyncio.create_task(drain()) for _ in range(lanes)]
+    try:
+        return sum(await asyncio.gather(*drains))
+    finally:
+        for task in drains:
+            task.cancel()
 
 
 async def _fire_batch(writer: Writer, source: _Source) -> int:

@@ -1,7 +1,8 @@
 """PostgreSQL, through asyncpg."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache, partial
 from itertools import count
 from typing import Any, Self
@@ -24,6 +25,7 @@ from casework.store.dialect.base import (
 
 _DIALECT = dialect()  # type: ignore[no-untyped-call]
 _CONNECT_SECONDS = 3
+_CHAIN_SECONDS = 0.05  # the longest that a begun transaction waits for a use
 _SETTINGS = {
     "jit": "off",
     "default_transaction_isolation": "read committed",
@@ -151,6 +153,8 @@ class Postgres(Database):
     def __init__(self, pool: Any, scans: Any) -> None:
         self._pool = pool
         self._scans = scans
+        self._begun: list[Any] = []  # connections in a transaction that has done nothing yet
+        self._tidying: asyncio.Task[None] | None = None
 
     @classmethod
     async def connect(cls, url: str, connections: int, open_one: Any = asyncpg.connect) -> Self:
@@ -192,15 +196,43 @@ class Postgres(Database):
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Connection]:
         try:
-            async with self._pool.acquire() as connection, connection.transaction():
+            connection = self._begun.pop() if self._begun else await self._pool.acquire()
+            try:
+                if not connection.is_in_transaction():
+                    await connection.execute("BEGIN")
                 transaction = _Transaction(self, connection)
                 yield transaction
                 await transaction.flush()
+                # Under load the next batch is already waiting, and this spares it a round trip.
+                await connection.execute("COMMIT AND CHAIN")
+            except BaseException:
+                await self._release(connection)
+                raise
         except _OUTAGES as error:
             if isinstance(error, asyncpg.ReadOnlySQLTransactionError):
                 await self._pool.expire_connections()  # after a failover, they may lead to the standby
             raise _unavailable() from error
+        self._begun.append(connection)
+        if self._tidying is None:
+            self._tidying = asyncio.create_task(self._release_unused())
+
+    async def _release(self, connection: Any) -> None:
+        try:
+            with suppress(*_OUTAGES):  # a broken connection has rolled back already
+                await connection.execute("ROLLBACK")
+        finally:
+            await self._pool.release(connection)
+
+    async def _release_unused(self) -> None:
+        try:
+            await asyncio.sleep(_CHAIN_SECONDS)
+            while self._begun:
+                await self._release(self._begun.pop())
+        finally:
+            self._tidying = None
 
     async def close(self) -> None:
+        if self._tidying is not None:
+            self._tidying.cancel()
         self._pool.terminate()
         self._scans.terminate()

@@ -1,6 +1,6 @@
 """The words of each task, apart from its row so that actions never rewrite them.
 
-Migration 0002 puts each database's own full-text index on this table.
+Migration 0001 puts each database's own full-text index on this table.
 """
 
 from sqlalchemy import BigInteger, Column, Table, Text, literal_column
