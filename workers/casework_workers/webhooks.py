@@ -15,11 +15,11 @@ from casework.webhooks.addresses import Networks
 from casework.webhooks.messages import cloud_event
 from casework.webhooks.model import Answer, Delivery, Webhook
 from casework.webhooks.outbox import Outbox
-from casework.webhooks.sending import AT_ONCE, Sender
 from casework.webhooks.upkeep import progress
 from casework_workers.duties import POLL_SECONDS, Duty
 
 _PAGE = 500
+AT_ONCE = 16  # requests in flight to one endpoint, from one process
 # An endpoint that has failed this many times running is tried a second apart, however much is due.
 _FAILURES_BEFORE_REST = 2 * AT_ONCE
 _REST_SECONDS = 1
@@ -100,6 +100,8 @@ def _is_active(service: Service, webhook: Webhook) -> bool:
 
 class _Pump:
     def __init__(self, service: Service, terms: Terms, holds: _Holds, webhook_id: str) -> None:
+        from casework.webhooks.sending import Sender  # large, so left out of processes that send nothing
+
         self._service = service
         self._terms = terms
         self._holds = holds

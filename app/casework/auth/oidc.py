@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import httpx
 import jwt
 import msgspec
 
@@ -18,6 +17,9 @@ from casework.auth.callers import Role
 from casework.auth.tokens import Identity, identity_from, not_valid
 from casework.errors import Unauthenticated, Unavailable
 from casework.staff.commands import is_reserved
+
+if TYPE_CHECKING:
+    from httpx import AsyncClient
 
 log = logging.getLogger(__name__)
 
@@ -154,6 +156,8 @@ class Provider:
 
     async def refresh(self) -> None:
         """Those who ask at once share a fetch. If it fails, the keys already known stay in use."""
+        import httpx  # large, so left out of processes that have no provider
+
         asked_at = monotonic()
         async with self._fetching:
             if self._fetched_at >= asked_at:
@@ -161,7 +165,8 @@ class Provider:
             await asyncio.sleep(max(0, self._fetched_at + _BETWEEN_FETCHES - monotonic()))
             self._fetched_at = monotonic()
             try:
-                keys = await self._fetch()
+                async with httpx.AsyncClient(timeout=_FETCH_SECONDS) as http:
+                    keys = await self._fetch(http)
             except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
                 log.warning("Cannot fetch the keys of %s: %s", self.issuer, repr(error))
                 self._is_reachable = False
@@ -170,18 +175,16 @@ class Provider:
             if any(key not in keys for key in known):
                 self.on_withdrawal()
 
-    async def _fetch(self) -> list[dict[str, Any]]:
-        async with httpx.AsyncClient(timeout=_FETCH_SECONDS) as http:
+    async def _fetch(self, http: "AsyncClient") -> list[dict[str, Any]]:
+        async def get(url: str) -> bytes:
+            return (await http.get(url)).raise_for_status().content
 
-            async def get(url: str) -> bytes:
-                return (await http.get(url)).raise_for_status().content
-
-            url = self.jwks_url
-            if url is None:
-                document = await get(f"{self.issuer.rstrip('/')}/.well-known/openid-configuration")
-                discovery = msgspec.json.decode(document, type=_Discovery)
-                if discovery.issuer != self.issuer:
-                    raise ValueError(f"the provider calls itself {discovery.issuer}")
-                if not is_protected(url := discovery.jwks_uri):
-                    raise ValueError(f"{url} does not use https")
-            return msgspec.json.decode(await get(url), type=_KeySet).keys
+        url = self.jwks_url
+        if url is None:
+            document = await get(f"{self.issuer.rstrip('/')}/.well-known/openid-configuration")
+            discovery = msgspec.json.decode(document, type=_Discovery)
+            if discovery.issuer != self.issuer:
+                raise ValueError(f"the provider calls itself {discovery.issuer}")
+            if not is_protected(url := discovery.jwks_uri):
+                raise ValueError(f"{url} does not use https")
+        return msgspec.json.decode(await get(url), type=_KeySet).keys

@@ -4,8 +4,8 @@ import re
 from base64 import b64encode
 from secrets import token_bytes
 from typing import Any
+from urllib.parse import urlsplit
 
-import httpx
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
@@ -20,6 +20,8 @@ _HOST = re.compile(rb"[\w:-]+(\.[\w-]+)*\.?")  # httpx escapes a mistyped one in
 
 
 def _checked_url(text: str | None) -> str:
+    import httpx  # large, so left out of processes that have no webhooks
+
     try:
         url = httpx.URL(required_text("url", text, LONG).strip())
         has_place = _HOST.fullmatch(url.raw_host) and (url.port is None or 0 < url.port < 2**16)
@@ -58,7 +60,7 @@ def _log(change: Change, webhook: Webhook, event: str, **data: Any) -> Webhook:
 
 
 def _save(change: Change, webhook: Webhook, event: str) -> Webhook:
-    host = httpx.URL(webhook.url).host  # the rest of a URL is often a secret in itself
+    host = urlsplit(webhook.url).hostname  # the rest of a URL is often a secret in itself
     settings = {"types": webhook.types, "keyId": webhook.key_id, "isPaused": webhook.is_paused}
     return _log(change, change.put(webhook), event, host=host, **settings)
 

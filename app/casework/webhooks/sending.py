@@ -17,7 +17,6 @@ from casework.webhooks.addresses import AddressRefused, Networks, check_address
 from casework.webhooks.messages import signed_headers
 from casework.webhooks.model import Answer, Delivery, SigningSecret
 
-AT_ONCE = 16  # requests in flight to one endpoint, from one process
 _CONNECT_SECONDS = 5  # for each address, so that one that is down leaves time for the next
 _MOST_READ = 64 * 1024
 _LONGEST_RETRY_AFTER = 3600
