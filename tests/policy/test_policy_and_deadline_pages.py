@@ -1,4 +1,3 @@
-
 from casework.policy import built_in_policy, parse_policy
 from harness import moment
 from harness.manual import examples

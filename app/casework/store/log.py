@@ -70,9 +70,11 @@ async def position_of(db: Database, cursor: str) -> int:
 
 
 @lru_cache(500)
-def _statement(scope: Scope, by_subject: bool, by_queue: bool, type_count: int | None) -> Statement:
+def _statement(
+    scope: Scope, only_approvals: bool, by_subject: bool, by_queue: bool, type_count: int | None
+) -> Statement:
     # Filters that the chosen index does not serve are written so that they cannot tempt the planner.
-    conditions = [e.position > bindparam("after"), event_is_visible(scope)]
+    conditions = [e.position > bindparam("after"), event_is_visible(scope, only_approvals)]
     queue = bindparam("queue_id", type_=e.queue_id.type)
     any_type = true() if type_count is None else among(unindexed(e.type), "types")
     in_queue = (unindexed(e.queue_id) == queue) | (unindexed(e.old_queue_id) == queue) if by_queue else true()
@@ -97,8 +99,9 @@ async def read_events(
         return []
     types = list(where.types or ())
     type_count = None if where.types is None else min(len(types), _MERGED_TYPES + 1)
+    only_approvals = viewer is not None and not (viewer.roles or viewer.queues)  # such as a partner's key
     statement = _statement(
-        scope_of(viewer), where.subject is not None, where.queue_id is not None, type_count
+        scope_of(viewer), only_approvals, where.subject is not None, where.queue_id is not None, type_count
     )
     params = viewer_params(viewer) | {f"type_{place}": type_ for place, type_ in enumerate(types)}
     rows = await db.fetch(

@@ -55,7 +55,9 @@ def visible(scope: Scope) -> ColumnElement[bool]:
     return true() if scope is Scope.EVERYTHING else _as_casework(scope) | has_badge()
 
 
-def event_is_visible(scope: Scope) -> ColumnElement[bool]:
+def event_is_visible(scope: Scope, only_approvals: bool = False) -> ColumnElement[bool]:
+    if only_approvals:  # said on its own, so that an index can pass over all the casework
+        return has_badge(e.approval_id)
     if scope is Scope.EVERYTHING:
         return true()
     by_task = select(_as_casework(scope)).where(t.id == e.subject).scalar_subquery()

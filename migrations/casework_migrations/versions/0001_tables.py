@@ -153,6 +153,7 @@ def _create_indexes() -> None:
     _index("ix_api_keys_revision", "api_keys", "revision")
     _index("ix_approvals_due_at", "approvals", "due_at")
     _index("events_by_old_queue", "events", "old_queue_id position", "old_queue_id IS NOT NULL")
+    _index("events_of_approvals", "events", "position", "approval_id IS NOT NULL")
     _index("events_by_queue", "events", "queue_id position")
     _index("events_by_subject", "events", "subject position")
     _index("events_by_time", "events", "time position", "position & 1023 = 0")

@@ -35,6 +35,7 @@ Index("events_by_subject", e.subject, e.position)
 Index("events_by_type", e.type, e.position)
 Index("events_by_queue", e.queue_id, e.position)
 partial_index("events_by_old_queue", e.old_queue_id, e.position, where=e.old_queue_id.is_not(None))
+partial_index("events_of_approvals", e.position, where=e.approval_id.is_not(None))
 
 # Time follows position closely, so one event in a thousand is enough to find a date's part of the log.
 MARK_SPACING = 1024
