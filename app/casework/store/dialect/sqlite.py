@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 from time import monotonic
@@ -103,6 +103,7 @@ class Sqlite(Database):
         self._give_up_at = 0.0
         self._reader.set_progress_handler(lambda: monotonic() > self._give_up_at, 5000)
         self._scanning = asyncio.Semaphore(3)
+        self._scanners: list[sqlite3.Connection] = []
 
     def _connect(self, wait: float) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -126,8 +127,14 @@ class Sqlite(Database):
 
     async def scan(self, statement: Statement, **params: Any) -> Sequence[Row]:
         def read(sql: str, values: list[Any]) -> Sequence[Row]:
-            with closing(self._connect(wait=LOCK_SECONDS)) as connection:
+            try:
+                connection = self._scanners.pop()  # the last one used, whose cache is warm
+            except IndexError:
+                connection = self._connect(wait=LOCK_SECONDS)
+            try:
                 return connection.execute(sql, values).fetchall()
+            finally:
+                self._scanners.append(connection)
 
         self.statement_count += 1
         try:
@@ -153,6 +160,5 @@ class Sqlite(Database):
 
     async def close(self) -> None:
         async with self._writing:
-            self._reader.close()
-            self._writer.close()
-            self._turn.close()
+            for connection in (*self._scanners, self._reader, self._writer, self._turn):
+                connection.close()
