@@ -5,10 +5,10 @@ from contextlib import nullcontext
 from functools import partial
 
 import strawberry
-from casework_schema.context import Context
 
 from casework.auth.callers import Caller
 from casework.service import Service
+from casework_schema.context import Context
 from casework_schema.execution import Call, Engine, Limits
 from casework_server.transport.admission import Admission
 from casework_server.transport.requests import Parameters
