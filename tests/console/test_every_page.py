@@ -70,6 +70,8 @@ def test_graphiql_opens_on_examples_that_run(demo, visit):
     def run(tab):
         page.get_by_role("button", name=tab).click()
         expect(page.get_by_label("Query Editor")).to_contain_text(tab)
+        # GraphiQL reads the operation's name on a 100 ms timer, which runs before this later one.
+        page.evaluate("new Promise(done => setTimeout(done, 200))")
         page.get_by_role("button", name="Execute query").click()
 
     run("MostUrgent")
