@@ -148,6 +148,8 @@ async def serve(
         watches = (keep_watch(tracing.duty(duty) if tracing else duty, run_here) for duty in own)
         await stack.enter_async_context(in_background(watches))
         gc.freeze()  # the schema and statements live for ever, so collections need not visit them
+        # At the default, each page of events counts towards a full collection, which visits every socket.
+        gc.set_threshold(10_000, 5, 5)
         await (_Server if child is None else _ChildServer)(app, limits, ready).serve([listener])
 
 
