@@ -2,17 +2,12 @@
 
 import re
 import shlex
-from pathlib import Path
 
 from casework_server.partner_settings import OIDC_PREFIX, OidcSettings
 from casework_server.settings import from_environment
 from harness import START, wait_until
+from harness.manual import examples
 from partners.outside import Endpoint
-
-
-def examples(page, language):
-    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def test_the_partner_guide_runs_from_top_to_bottom(deploy, monkeypatch):
