@@ -19,6 +19,7 @@ import random
 import shutil
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -35,12 +36,13 @@ from casework.intake.model import Application
 from casework.staff.commands import SetUser
 from casework.store.saving import chain_hash
 from casework.store.search import words_row
+from casework.store.tables.bins import bin_row, task_bins
 from casework.store.tables.columns import micros
 from casework.store.tables.log import events, head
 from casework.store.tables.search import task_words
 from casework.store.tables.tasks import task_row, tasks
 from casework.tasks.actions import Action, objection
-from casework.tasks.commands import Act
+from casework.tasks.commands import Act, SetPriority
 from casework.tasks.creation import CreateTask
 from casework.tasks.firing import FireTimers
 from casework.tasks.model import REVIEW, Status
@@ -84,6 +86,7 @@ _SYLLABLES = [
 SURNAMES = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)]
 _SURNAME_WEIGHTS = list(itertools.accumulate(1 / (rank + 8) for rank in range(len(SURNAMES))))
 _BATCH = 4000
+_ADMIN = Caller("seeding", frozenset({Role.ADMIN}))
 POSTGRES = {"shared_buffers": "1GB", "max_wal_size": "2GB"}
 
 
@@ -94,6 +97,7 @@ class Story(NamedTuple):
     is_expedited: bool = False
     task_type: str = REVIEW
     queue_id: str | None = None
+    priority: int | None = None
 
 
 class Case(NamedTuple):
@@ -197,6 +201,8 @@ def _tell(story, policy, now):
     fields = {"program_type": story.program, "is_expedited": story.is_expedited, "queue_id": story.queue_id}
     text = {"name": "@name", "description": "@description", "subject_id": "@subject"}
     run(CreateTask(task_type=story.task_type, **fields, **text), SYSTEM, story.created_at)
+    if story.priority:
+        run(SetPriority(id="@id", priority=story.priority, reason="Made up"), _ADMIN, story.created_at)
     for after, step in story.steps:
         wait_until(time := story.created_at + after)
         is_escalated = step is Action.COMPLETE and state.tasks["@id"].status is Status.ESCALATED
@@ -257,11 +263,13 @@ async def _fill(service, cases):
                 task = _task(final, number, case)
                 rows[tasks].append(task_row(task, chains.pop(number)))
                 rows[task_words].append(words_row(task))
+                if not task.is_open:
+                    rows[task_bins].append(bin_row(task))
                 ids[task.status.value].append(task.id)
         if len(rows[events]) >= _BATCH or place == len(timeline):
             async with service.db.transaction() as tx:
                 for table in list(rows):
-                    await tx.put(table, rows.pop(table), replace=False)
+                    await tx.put(table, rows.pop(table), replace=table is task_bins)
                 await tx.put(head, [(1, position, revision, service.clock.is_sandbox, None)])
 
     holders = {case.holder for copies in by_story.values() for _, case in copies}
@@ -270,7 +278,7 @@ async def _fill(service, cases):
 
 async def _enrol(service, holders):
     staff = [SetUser(user_id=name, roles=(Role.CASE_WORKER,), groups=tuple(GROUPS)) for name in holders]
-    await service.writer.execute_many(staff, Caller("seeding", frozenset({Role.ADMIN})))
+    await service.writer.execute_many(staff, _ADMIN)
 
 
 def settings_of(site):
@@ -289,12 +297,12 @@ def _without_indexes(site):
         site.sql(definition)
 
 
-def seed(site, cases, analyze=True):
+def seed(site, cases, analyze=True, then=None):
     """Fills a deployment that has no tasks yet. Returns the ids in each state, such as "in_progress"."""
 
-    async def run(step, given):
+    async def run(step, *given):
         async with open_service(settings_of(site)) as service:
-            return await step(service, given)
+            return await step(service, *given)
 
     with _without_indexes(site):
         gc.disable()  # a collection over millions of objects could outlast an idle transaction
@@ -303,25 +311,37 @@ def seed(site, cases, analyze=True):
         finally:
             gc.enable()
     asyncio.run(run(_enrol, holders))
+    if then:
+        asyncio.run(run(then, sum(map(len, ids.values()))))
     if analyze:
         site.sql("VACUUM ANALYZE" if site.scaled else "ANALYZE")
     return ids
 
 
+class Agency(NamedTuple):
+    prefix: str  # of its folders in the cache
+    policy: str
+    cases: Callable
+    then: Callable | None = None  # given the service and the number of cases, adds what they cannot describe
+
+
+OFFICE = Agency("", POLICY, office)
+
+
 @contextlib.contextmanager
-def seeded(database, count, cache, **options):
-    """A deployment of `office(count)` with no server yet. Delete `cache` when the tables change."""
-    kept = Path(cache) / f"{database}-{count}"
+def seeded(database, count, cache, agency=OFFICE, **options):
+    """A deployment with no server yet. Delete `cache` when the tables change."""
+    kept = Path(cache) / f"{agency.prefix}{database}-{count}"
     with (
         Postgres(durable=True, **POSTGRES)
         if database == "postgres"
         else contextlib.nullcontext() as postgres,
-        Deployment(postgres, policy=POLICY, servers=0, **options) as site,
+        Deployment(postgres, policy=agency.policy, servers=0, **options) as site,
     ):
         data = postgres.folder / "data" if postgres else site.data_dir
         is_new = not kept.exists()
         if is_new:
-            seed(site, office(count))
+            seed(site, agency.cases(count), then=agency.then)
         if postgres:
             postgres.stop()
         if is_new:

@@ -107,7 +107,7 @@ async def test_any_list(site):
     chance, filled = random.Random(6), count()
     async with open_database(seeding.settings_of(site)) as db:
         assert (await search.plan(db, "household"))[0] == search.Search(False, 1)
-        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True, 1)
+        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True)
         for _ in range(150):
             caller, where, order = (
                 chance.choice(CALLERS),

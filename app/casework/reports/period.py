@@ -11,8 +11,8 @@ from casework.errors import invalid
 from casework.instants import FIRST_YEAR, LAST_YEAR
 from casework.store.dialect.reading import unindexed
 from casework.store.ranges import CONDITIONS, has_status
-from casework.store.tables.columns import micros
-from casework.store.tables.tasks import program_list, t
+from casework.store.tables.columns import micros, program_list
+from casework.store.tables.tasks import t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
 from casework.tasks.model import OPEN
 

@@ -12,7 +12,7 @@ from casework.auth.callers import Caller, Role
 from casework.feed.watches import LiveQuery, Watcher
 from casework.service import Service, in_background
 from casework.store.dialect import Statement, among
-from casework.store.ranges import is_status
+from casework.store.ranges import open_in
 from casework.store.tables.columns import NEVER, instant, micros
 from casework.store.tables.tasks import t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
@@ -59,7 +59,7 @@ def _in_queues(status: Status) -> Any:
     next_late = func.min(late_at).filter(late_at >= bindparam("now", type_=t.late_at.type))
     return (
         select(t.queue_id, literal_column(f"'{status}'"), *_figures(late_at), next_late)
-        .where(among(t.queue_id, "queues"), is_status(status))
+        .where(open_in(among(t.queue_id, "queues"), status))
         .group_by(t.queue_id)
     )
 

@@ -1,44 +1,25 @@
 """Reading tasks: by id, as a page of a list, or as a count."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable
 from datetime import datetime
-from enum import StrEnum
-from functools import lru_cache
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
-from sqlalchemy import (
-    Column,
-    ColumnElement,
-    and_,
-    bindparam,
-    false,
-    func,
-    literal_column,
-    select,
-    true,
-    tuple_,
-)
+from sqlalchemy import select
 
 from casework.auth.callers import Caller
 from casework.errors import invalid
 from casework.store import search
 from casework.store.dialect import Database, Statement, among
-from casework.store.dialect.reading import unindexed
-from casework.store.paging import in_order, merged
-from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params, ranges
-from casework.store.tables.columns import NEVER, micros
-from casework.store.tables.tasks import URGENCY, decode_task, program_list, t
+from casework.store.list_statements import Bound, count_statement, page_statement
+from casework.store.list_statements import Order as Order
+from casework.store.planning import choose_ranges
+from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params
+from casework.store.tables.columns import NEVER, micros, program_list
+from casework.store.tables.tasks import URGENCY, decode_task, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
-from casework.tasks.model import EXPEDITED, LOW, OPEN, Status, Task
-
-
-class Order(StrEnum):
-    URGENCY = "urgency"
-    DEADLINE = "deadline"
-    OLDEST = "oldest"
-    NEWEST = "newest"
+from casework.tasks.model import APPROVAL, EXPEDITED, LOW, OPEN, PRIORITIES, Status, Task
 
 
 class TaskFilter(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,20 +56,11 @@ def inbox(caller: Caller) -> TaskList:
     return TaskList(where, groups=caller.groups if caller.is_staff else frozenset())
 
 
-_KEYS = {
-    Order.URGENCY: URGENCY,
-    Order.DEADLINE: URGENCY[1:],
-    Order.OLDEST: URGENCY[2:],
-    Order.NEWEST: URGENCY[2:],
-}
-_PRIORITIES = frozenset(range(EXPEDITED, LOW + 1))
-
-
 async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] | None:
     """None for a list that nothing can be on."""
     where, viewer = tasks.filter, tasks.viewer
     statuses = frozenset(Status) if where.status is None else where.status
-    priorities = None if where.priority is None else where.priority & _PRIORITIES
+    priorities = None if where.priority is None else where.priority & PRIORITIES
     searching = (search.Search(), {}) if where.search is None else await search.plan(db, where.search)
     if not statuses or priorities == frozenset() or searching is None:
         return None
@@ -105,8 +77,9 @@ async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] 
         scope,
         None if few is None else len(few),
         bool(tasks.groups),
-        where.is_breached,
-        where.is_unassigned,
+        bool(where.is_breached),
+        bool(where.is_unassigned),
+        where.task_type == APPROVAL,
         priorities,
         searching[0],
     )
@@ -114,68 +87,8 @@ async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] 
         params["due_before"] = micros(where.due_before)
     if where.program is not None:
         params["program"] = program_list(where.program.strip().lower())
-    params.update(is_breached=where.is_breached, is_unassigned=where.is_unassigned, groups=list(tasks.groups))
-    return shape, params | viewer_params(viewer) | queue_params(few or ()) | searching[1]
-
-
-def _at_priorities(priorities: frozenset[int] | None) -> ColumnElement[bool]:
-    if priorities is None:
-        return true()
-    return unindexed(t.priority).in_([literal_column(str(priority)) for priority in sorted(priorities)])
-
-
-class _Bound(NamedTuple):
-    """Where a page starts or stops."""
-
-    name: str
-    priority: int
-    is_lower: bool
-
-    def admits(self, key: Sequence[Column[Any]], seeks: bool = True) -> ColumnElement[bool]:
-        values = tuple_(*(bindparam(f"{self.name}_{c.name}", type_=type(c.type)()) for c in key))
-        row = tuple_(key[0] if seeks else unindexed(key[0]), *key[1:])
-        return row > values if self.is_lower else row < values
-
-
-def _by_priority(shape: Shape, order: Order, bounds: tuple[_Bound, ...]) -> Iterator[ColumnElement[bool]]:
-    """Within one priority, an index is in order of deadline and can seek one."""
-    for priority in sorted(shape.priorities or _PRIORITIES):
-        tests = [t.priority == literal_column(str(priority))]
-        for bound in bounds:
-            if order is Order.DEADLINE or bound.priority == priority:
-                tests.append(bound.admits(URGENCY[1:]))
-            elif (priority > bound.priority) != bound.is_lower:
-                break
-        else:
-            yield and_(*tests)
-
-
-@lru_cache(1000)
-def _page_statement(shape: Shape, order: Order, bounds: tuple[_Bound, ...], backward: bool) -> Statement:
-    key, descending = _KEYS[order], backward != (order is Order.NEWEST)
-    by_age = order in (Order.OLDEST, Order.NEWEST)
-    priorities = _at_priorities(shape.priorities)
-    long = [and_(priorities, *(bound.admits(key) for bound in bounds))]
-    if not by_age and (order is Order.DEADLINE or shape.priorities or "due_before" in shape.conditions):
-        long = list(_by_priority(shape, order, bounds))
-    short = [and_(priorities, *(bound.admits(key, seeks=order is Order.URGENCY) for bound in bounds))]
-    parts: list[ColumnElement[bool]] = [
-        part.where & rest for part in ranges(shape, by_age) for rest in (long if part.is_long else short)
-    ] or [false()]
-    if "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
-        # An inbox returns about every row that it reads.
-        return Statement(merged([select(t.doc, *key).where(part) for part in parts], key, descending))
-    page = merged([select(*key).where(part) for part in parts], key, descending).subquery()
-    doc = select(t.doc).where(t.id == page.c.id).scalar_subquery()
-    return Statement(select(doc).select_from(page).order_by(*in_order(page.c, descending)))
-
-
-@lru_cache(1000)
-def _count_statement(shape: Shape) -> Statement:
-    counting = select(func.count()).select_from(t.id.table).where(_at_priorities(shape.priorities))
-    return Statement(
-        select(literal_column("0"), *(counting.where(p.where).scalar_subquery() for p in ranges(shape)))
-    )
+    params |= {"groups": list(tasks.groups)} | viewer_params(viewer) | queue_params(few or ()) | searching[1]
+    return await choose_ranges(db, shape, params), params
 
 
 _Time = Annotated[int, msgspec.Meta(ge=-NEVER, le=NEVER)]
@@ -214,11 +127,11 @@ async def read_page(
         return [], False
     shape, params = planned
     bounds = tuple(
-        _Bound(name, priority, (name == "after") != (tasks.order is Order.NEWEST))
+        Bound(name, priority, (name == "after") != (tasks.order is Order.NEWEST))
         for name in ("after", "before")
         if (priority := cursors.get(f"{name}_priority"))
     )
-    statement = _page_statement(shape, tasks.order, bounds, backward)
+    statement = page_statement(shape, tasks.order, bounds, backward)
     rows = await db.fetch(statement, limit=size + 1, **params, **cursors)
     page = [decode_task(row[0]) for row in rows[:size]]
     return page[::-1] if backward else page, len(rows) > size
@@ -228,7 +141,7 @@ async def count(db: Database, tasks: TaskList) -> int:
     if (planned := await _shape(db, tasks)) is None:
         return 0
     shape, params = planned
-    row: Any = (await db.fetch(_count_statement(shape), **params))[0]
+    row: Any = (await db.fetch(count_statement(shape), **params))[0]
     total: int = sum(row)
     return total
 

@@ -10,7 +10,7 @@ from casework.change import State
 from casework.store.dialect import Connection, Row, Statement, among
 from casework.store.dialect.reading import unindexed
 from casework.store.paging import merged
-from casework.store.ranges import MERGED_QUEUES, has_status, is_status, queue_params
+from casework.store.ranges import MERGED_QUEUES, has_status, is_status, open_in, queue_params
 from casework.store.tables.tasks import URGENCY, decode_task, t
 from casework.tasks.actions import Action, objection
 from casework.tasks.model import DETERMINATION, Status
@@ -46,12 +46,10 @@ def _own(in_queue: bool, is_supervisor: bool) -> Statement:
 
 @cache
 def _free(queue_count: int, is_supervisor: bool) -> Statement:
-    queues = [t.queue_id == bindparam(f"queue_{place}") for place in range(queue_count)]
+    parts = [open_in(t.queue_id == bindparam(f"queue_{n}"), Status.PENDING) for n in range(queue_count)]
     if queue_count > MERGED_QUEUES:
-        queues = [among(unindexed(t.queue_id), "queues")]
-    return _shortlist(
-        [queue & is_status(Status.PENDING) & t.is_unassigned for queue in queues], is_supervisor
-    )
+        parts = [among(unindexed(t.queue_id), "queues") & is_status(Status.PENDING)]
+    return _shortlist([part & t.is_unassigned for part in parts], is_supervisor)
 
 
 async def lock_next_task(tx: Connection, caller: Caller, queue_id: str | None, state: State) -> Sequence[Row]:

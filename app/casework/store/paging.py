@@ -1,12 +1,12 @@
 """Keyset paging."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, bindparam, literal_column
+from sqlalchemy import ColumnElement, Select, literal_column
 
 from casework.errors import invalid
-from casework.store.dialect.reading import Merge
+from casework.store.dialect.reading import LIMIT, Merge, in_order
 
 DEFAULT_PAGE = 50
 MAX_PAGE = 500
@@ -24,13 +24,11 @@ def merged(streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], de
     Each query must select the key. Neither database turns an OR or IN into such a merge by itself:
     it would sort every match.
     """
-    limit = bindparam("limit", type_=Integer)
-    ordered = [stream.order_by(*in_order(key, descending)).limit(limit) for stream in streams]
+    ordered = [
+        stream.order_by(*in_order((stream.selected_columns[c.name] for c in key), descending)).limit(LIMIT)
+        for stream in streams
+    ]
     if len(ordered) == 1:
         return ordered[0]
     names: list[ColumnElement[Any]] = [literal_column(column.name) for column in key]
-    return Merge(*ordered).order_by(*in_order(names, descending)).limit(limit)
-
-
-def in_order(key: Iterable[ColumnElement[Any]], descending: bool) -> list[ColumnElement[Any]]:
-    return [column.desc() if descending else column for column in key]
+    return Merge(*ordered).order_by(*in_order(names, descending)).limit(LIMIT)

@@ -4,34 +4,38 @@ Each range names one index by the conditions that can seek it. All other conditi
 plan does not depend on statistics, and most are tested on the index's own trailing columns.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, true
 
 from casework.store.dialect import among
-from casework.store.dialect.reading import contains, unindexed
+from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
 from casework.store.search import Search
+from casework.store.tables.bins import b
 from casework.store.tables.tasks import IS_ADRIFT, t
-from casework.store.visibility import Scope, has_badge, visible
-from casework.tasks.model import OPEN, Status
+from casework.store.visibility import OWN_APPROVALS, Scope, has_badge, visible
+from casework.tasks.model import FINISHED, OPEN, Status
 
 Condition = ColumnElement[bool]
 
 # Up to this many queues, each is read from its own range. More would make statements slow to start.
 MERGED_QUEUES = 4
 
-_FINISHED = frozenset(Status) - OPEN
-_QUEUE = unindexed(t.queue_id)
-
+# These can be asked of a task or of a bin.
+_FACETS: dict[str, Callable[[Columns], Condition]] = {
+    "queue_id": lambda c: unindexed(c.queue_id) == bindparam("queue_id"),
+    "task_type": lambda c: c.task_type == bindparam("task_type"),
+    "program": lambda c: contains(c.programs, "program"),
+    "is_expedited": lambda c: c.is_expedited == bindparam("is_expedited"),
+    "is_breached": lambda c: c.is_breached == bindparam("is_breached"),
+    "is_unassigned": lambda c: c.is_unassigned == bindparam("is_unassigned"),
+}
 CONDITIONS: dict[str, Condition] = {
-    "queue_id": unindexed(t.queue_id) == bindparam("queue_id"),
+    **{name: facet(t) for name, facet in _FACETS.items()},
     "assigned_to_id": unindexed(t.assigned_to_id) == bindparam("assigned_to_id"),
     "subject_id": t.subject_id == bindparam("subject_id"),
-    "task_type": t.task_type == bindparam("task_type"),
     "due_before": t.deadline < bindparam("due_before"),
-    "is_expedited": t.is_expedited == bindparam("is_expedited"),
-    "program": contains(t.programs, "program"),
 }
 
 
@@ -43,10 +47,36 @@ class Shape(NamedTuple):
     scope: Scope = Scope.EVERYTHING
     queue_count: int | None = None  # the viewer's, if few enough to merge; bound by `queue_params`
     has_groups: bool = False
-    is_breached: bool | None = None
-    is_unassigned: bool | None = None
+    only_breached: bool = False
+    only_unassigned: bool = False
+    only_approvals: bool = False
     priorities: frozenset[int] | None = None
     search: Search = Search()
+    # These two are chosen by `planning`.
+    uses_bins: bool = False
+    sees_few_approvals: bool = False
+
+    @property
+    def is_narrow(self) -> bool:
+        """A search, a subject or a holder leads straight to the few tasks that can be on the list."""
+        return self.search.is_found or not {"subject_id", "assigned_to_id"}.isdisjoint(self.conditions)
+
+    @property
+    def has_casework(self) -> bool:
+        """By its queue. A list of one of the viewer's own queues has no viewer, so any other is closed."""
+        is_closed = self.queue_count == 0 or (
+            self.scope is Scope.OWN_QUEUES and "queue_id" in self.conditions
+        )
+        return not (self.only_approvals or is_closed)
+
+    @property
+    def has_approvals(self) -> bool:
+        """In ranges of their own. An admin's are otherwise read with the casework."""
+        if "queue_id" in self.conditions:
+            return False
+        return self.only_approvals or (
+            self.scope is not Scope.EVERYTHING and "task_type" not in self.conditions
+        )
 
 
 class Range(NamedTuple):
@@ -66,18 +96,39 @@ def has_status(statuses: Iterable[Status], column: ColumnElement[str] = t.status
     return column.in_([literal_column(f"'{status}'") for status in sorted(statuses)])
 
 
-def _only(statuses: frozenset[Status], among_these: frozenset[Status] = frozenset(Status)) -> Condition:
-    return true() if among_these <= statuses else has_status(statuses, unindexed(t.status))
+def open_in(queue: Condition, status: Status) -> Condition:
+    """Names the queues' own index, which holds only open tasks."""
+    return and_(queue, is_status(status), t.is_open)
+
+
+def at_priorities(priorities: frozenset[int] | None, column: ColumnElement[int] = t.priority) -> Condition:
+    if priorities is None:
+        return true()
+    return unindexed(column).in_([literal_column(str(priority)) for priority in sorted(priorities)])
+
+
+def wanted_bins(shape: Shape) -> Condition:
+    """The bins of the finished tasks that the viewer sees by their queue."""
+    return and_(
+        has_status(shape.statuses & FINISHED, b.status),
+        at_priorities(shape.priorities, b.priority),
+        _sees_queue(shape.scope, b),
+        *(_FACETS[name](b) for name in shape.conditions if name in _FACETS),
+    )
 
 
 def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
-    """No task is in two of them. The condition on priority is left to the caller."""
-    if shape.search.uses_index or "subject_id" in shape.conditions:
-        found = [Range(_only(shape.statuses) & visible(shape.scope) & _flags(shape), is_long=False)]
+    """No task is in two of them. The condition on priority, and the bins, are left to the caller."""
+    if shape.search.is_found or "subject_id" in shape.conditions:
+        found = [Range(_only(shape.statuses) & visible(shape.scope), is_long=False)]
     elif "assigned_to_id" in shape.conditions:
         found = _held_by("assigned_to_id", shape, visible(shape.scope))
     else:
-        found = _in_queues(shape, by_age) + _outside_queues(shape, by_age)
+        found = _in_queues(shape, by_age) if shape.has_casework else []
+        found += _of_approvals(shape) if shape.has_approvals else []
+        if shape.scope is Scope.OWN_QUEUES and not shape.only_approvals:
+            is_closed = unindexed(t.queue_id).is_not(None) & not_(_sees_queue(shape.scope, t))
+            found += _held_by("viewer_id", shape, is_closed)
     common = [CONDITIONS[name] for name in shape.conditions] + shape.search.conditions()
     found = [part._replace(where=and_(part.where, *common)) for part in found]
     if shape.has_groups:
@@ -85,59 +136,49 @@ def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
     return found
 
 
-def _flags(shape: Shape) -> Condition:
-    """The two filters that have indexes of their own, for ranges that read another."""
-    tests = []
-    if shape.is_breached is not None:
-        tests.append(t.is_breached == bindparam("is_breached"))
-    if shape.is_unassigned is not None:
-        tests.append(t.is_unassigned == bindparam("is_unassigned"))
-    return and_(true(), *tests)
+def _only(statuses: frozenset[Status], among_these: frozenset[Status] = frozenset(Status)) -> Condition:
+    return true() if among_these <= statuses else has_status(statuses, unindexed(t.status))
+
+
+def _open_then_finished(statuses: frozenset[Status]) -> list[Condition]:
+    return [
+        half & _only(statuses, members)
+        for half, members in ((t.is_open, OPEN), (~t.is_open, FINISHED))
+        if members & statuses
+    ]
+
+
+def _sees_queue(scope: Scope, c: Columns) -> Condition:
+    if scope is Scope.OWN_QUEUES:
+        return among(unindexed(c.queue_id), "viewer_queues")
+    return true() if scope is Scope.EVERYTHING else unindexed(c.queue_id).is_not(None)
 
 
 def _held_by(person: str, shape: Shape, where: Condition) -> list[Range]:
-    where = and_(t.assigned_to_id == bindparam(person), where, _flags(shape))
-    return [
-        Range(and_(kind, _only(shape.statuses, members), where), is_long=False)
-        for kind, members in ((t.is_open, OPEN), (~t.is_open, _FINISHED))
-        if members & shape.statuses
-    ]
+    where = and_(t.assigned_to_id == bindparam(person), where)
+    return [Range(half & where, is_long=False) for half in _open_then_finished(shape.statuses)]
 
 
 def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
-    """What the viewer sees by its queue: for an admin, everything."""
-    seen: Condition = {
-        Scope.EVERYTHING: true(),
-        Scope.ALL_CASEWORK: _QUEUE.is_not(None),
-        Scope.OWN_QUEUES: among(_QUEUE, "viewer_queues"),
-    }[shape.scope]
-    queues = [seen]
-    if "queue_id" in shape.conditions:
-        if shape.scope is Scope.OWN_QUEUES:  # a list of one of the viewer's own queues has no viewer
-            return []
-        if not by_age:
-            queues = [t.queue_id == bindparam("queue_id")]
-    elif shape.queue_count == 0 or (shape.queue_count and not by_age):
-        queues = [t.queue_id == bindparam(f"queue_{place}") for place in range(shape.queue_count)]
-
-    found, statuses = [], shape.statuses
-    if shape.is_breached:
-        return [Range(and_(t.is_breached, _only(statuses), seen, _flags(shape)), not by_age)]
-    if shape.is_unassigned and statuses != {Status.PENDING}:
-        found = [Range(and_(IS_ADRIFT, _only(statuses), seen, _flags(shape)), not by_age)]
+    seen, statuses = _sees_queue(shape.scope, t), shape.statuses & OPEN
+    finished = [] if shape.uses_bins else sorted(shape.statuses & FINISHED)
+    found = [Range(seen & is_status(status)) for status in finished]
+    if shape.only_breached and statuses:
+        return [*found, Range(and_(t.is_open, t.is_breached, _only(statuses, OPEN), seen), not by_age)]
+    if shape.only_unassigned and statuses - {Status.PENDING}:
+        found.append(Range(and_(IS_ADRIFT, _only(statuses, OPEN), seen), not by_age))
         statuses &= {Status.PENDING}
+
+    names = ["queue_id"] if "queue_id" in shape.conditions else queue_params([""] * (shape.queue_count or 0))
+    if by_age or not names:
+        return found + [Range(seen & is_status(status)) for status in sorted(statuses)]
     return found + [
-        Range(and_(queue, is_status(status), _flags(shape)))
-        for queue in queues
-        for status in sorted(statuses)
+        Range(open_in(t.queue_id == bindparam(name), status)) for name in names for status in sorted(statuses)
     ]
 
 
-def _outside_queues(shape: Shape, by_age: bool) -> list[Range]:
-    """The viewer's approval tasks, and what they hold in queues closed to them."""
-    found = []
-    if shape.scope is Scope.OWN_QUEUES:
-        found += _held_by("viewer_id", shape, _QUEUE.is_not(None) & not_(among(_QUEUE, "viewer_queues")))
-    if shape.scope is not Scope.EVERYTHING and "queue_id" not in shape.conditions:
-        found.append(Range(and_(has_badge(), _only(shape.statuses), _flags(shape)), not by_age))
-    return found
+def _of_approvals(shape: Shape) -> list[Range]:
+    if shape.sees_few_approvals:
+        return [Range(among_rows(t.approval_id, OWN_APPROVALS) & _only(shape.statuses), is_long=False)]
+    seen = t.approval_id.is_not(None) if shape.scope is Scope.EVERYTHING else has_badge()
+    return [Range(half & seen) for half in _open_then_finished(shape.statuses)]

@@ -12,6 +12,7 @@ from casework.change import Change, Key
 from casework.store import search
 from casework.store.dialect import Connection, Statement
 from casework.store.records import SHELVES, Shelf
+from casework.store.tables.bins import bin_row, task_bins
 from casework.store.tables.columns import micros
 from casework.store.tables.log import e, events, head
 from casework.store.tables.records import approval_viewers
@@ -54,6 +55,9 @@ async def save(
             entries.append((time, subject, event.type, *place, digest, doc.decode()))
 
     await tx.put(tasks, [task_row(task, chains[task.id]) for task in changed.values()])
+    # In one order, since a new bin stays locked until the commit.
+    bins = {bin_row(task) for task in changed.values() if not task.is_open}
+    await tx.put(task_bins, sorted(bins, key=lambda row: row[:2]))
     await search.index(tx, changed.values(), loaded)
     shelved: dict[Shelf[Any], list[Any]] = defaultdict(list)
     for (kind, _), record in records.items():

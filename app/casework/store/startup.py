@@ -8,11 +8,9 @@ from sqlalchemy import bindparam, func, select, update
 from casework.errors import SetupError
 from casework.policy import Policy, Queue
 from casework.store.dialect import Database, Statement
-from casework.store.ranges import is_status
 from casework.store.tables.log import head
 from casework.store.tables.records import policies, queues
 from casework.store.tables.tasks import t
-from casework.tasks.model import OPEN
 
 _MARK = Statement(
     update(head)
@@ -21,8 +19,7 @@ _MARK = Statement(
 )
 _POLICY = Statement(select(policies.c.doc).where(policies.c.id == bindparam("id")))
 _QUEUES = Statement(select(queues.c.doc))
-_IN_QUEUE = select(func.count()).select_from(t.id.table).where(t.queue_id == bindparam("queue_id"))
-_OPEN_IN_QUEUE = Statement(select(*(_IN_QUEUE.where(is_status(status)).scalar_subquery() for status in OPEN)))
+_OPEN_IN_QUEUE = Statement(select(func.count()).where(t.queue_id == bindparam("queue_id"), t.is_open))
 
 
 async def mark_mode(db: Database, sandbox: bool) -> None:
@@ -43,7 +40,7 @@ async def adopt_policy(db: Database, policy: Policy) -> dict[str, Queue]:
         retired = {queue.name: queue for queue in known if queue.name not in policy.queues}
         for name in retired:
             (row,) = await tx.fetch(_OPEN_IN_QUEUE, queue_id=name)
-            if count := sum(row[place] for place in range(len(OPEN))):
+            if count := row[0]:
                 raise SetupError(
                     f"The policy has no queue {name!r}, which still holds open tasks ({count:,}). "
                     "Keep the queue until they are finished or moved."

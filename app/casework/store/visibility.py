@@ -35,6 +35,9 @@ def viewer_params(caller: Caller | None) -> dict[str, Any]:
     return {"viewer_id": me, "viewer_queues": list(caller.queues), "viewer_badges": list(badges(caller))}
 
 
+OWN_APPROVALS = select(approval_viewers.c.approval_id).where(among(approval_viewers.c.badge, "viewer_badges"))
+
+
 def has_badge(approval_id: ColumnElement[Any] = t.approval_id) -> ColumnElement[bool]:
     viewers = approval_viewers.c
     # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the viewers.

@@ -20,7 +20,8 @@ class Status(StrEnum):
 
 
 WAITING = frozenset({Status.AWAITING_CLIENT, Status.AWAITING_VERIFICATION})
-OPEN = frozenset(Status) - {Status.COMPLETED, Status.CANCELLED}
+FINISHED = frozenset({Status.COMPLETED, Status.CANCELLED})
+OPEN = frozenset(Status) - FINISHED
 
 # Task types with rules of their own.
 REVIEW = "application_review"
@@ -28,6 +29,7 @@ DETERMINATION = "determination_approval"
 APPROVAL = "approval"
 
 EXPEDITED, NORMAL, LOW = 1, 3, 4
+PRIORITIES = frozenset(range(EXPEDITED, LOW + 1))
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 

@@ -106,4 +106,5 @@ class Database(ABC):
 def overwrite_clause(table: Table) -> str:
     key = ", ".join(column.name for column in table.primary_key)
     others = ", ".join(f"{c.name} = excluded.{c.name}" for c in table.columns if not c.primary_key)
-    return f" ON CONFLICT ({key}) DO " + (f"UPDATE SET {others}" if others else "NOTHING")
+    can_change = others and not table.info.get("is_immutable")
+    return f" ON CONFLICT ({key}) DO " + (f"UPDATE SET {others}" if can_change else "NOTHING")

@@ -1,19 +1,70 @@
 """SQL for lists and search that each database spells in its own way."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from sqlalchemy import Boolean, ColumnElement, Select, String, bindparam, literal_column, union_all
+from sqlalchemy import (
+    Boolean,
+    ColumnCollection,
+    ColumnElement,
+    Integer,
+    Select,
+    String,
+    Table,
+    bindparam,
+    column,
+    literal_column,
+    select,
+    table,
+    text,
+    true,
+    union_all,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.selectable import CompoundSelect
 
+LIMIT = bindparam("limit", type_=Integer)
 
-def unindexed(column: ColumnElement[Any]) -> ColumnElement[Any]:
+Columns = ColumnCollection[str, Any]
+
+
+class _Unindexed(FunctionElement[Any]):
+    inherit_cache = True
+
+    def __init__(self, value: ColumnElement[Any]) -> None:
+        super().__init__(value)
+        self.type = value.type
+
+
+@compiles(_Unindexed)
+def _unindexed(element: _Unindexed, compiler: SQLCompiler, **options: Any) -> str:
+    value = compiler.process(element.clauses, **options)
+    if compiler.dialect.name == "sqlite":
+        return f"(+{value})"
+    return f"({value} || '')" if isinstance(element.type, String) else f"({value} + 0)"
+
+
+def unindexed(value: ColumnElement[Any]) -> ColumnElement[Any]:
     """The column's value, written so that no planner can seek an index with it."""
-    if isinstance(column.type, String):
-        return column.concat(literal_column("''"))
-    return column + literal_column("0")
+    return _Unindexed(value)
+
+
+class _AmongRows(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+@compiles(_AmongRows)
+def _among_rows(element: _AmongRows, compiler: SQLCompiler, **options: Any) -> str:
+    form = "({} IN {})" if compiler.dialect.name == "sqlite" else "({} = ANY(ARRAY{}))"
+    return form.format(*(compiler.process(part, **options) for part in element.clauses))
+
+
+def among_rows(value: ColumnElement[Any], query: Select[Any]) -> ColumnElement[bool]:
+    """`value IN query`, where the query runs first and an index is sought with each of its rows."""
+    return _AmongRows(value, query.scalar_subquery()).as_comparison(1, 2)
 
 
 class _Contains(FunctionElement[bool]):
@@ -32,29 +83,32 @@ def contains(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
     return _Contains(column, bindparam(name, type_=String)).as_comparison(1, 2)
 
 
-class _Found(FunctionElement[bool]):
-    type = Boolean()
-    inherit_cache = True
+class _Either(Select[Any]):
+    """One query for PostgreSQL and another, with the same columns, for SQLite."""
+
+    inherit_cache = False
+
+    def __init__(self, on_postgres: Select[Any], on_sqlite: Select[Any]) -> None:
+        super().__init__(*on_postgres.selected_columns)
+        self.queries = {"postgresql": on_postgres, "sqlite": on_sqlite}
 
 
-@compiles(_Found, "postgresql")
-def _found_by_gin(element: _Found, compiler: SQLCompiler, **options: Any) -> str:
-    task_id, query = (compiler.process(part, **options) for part in list(element.clauses)[:2])
-    found = f"SELECT task_id FROM task_words WHERE words::tsvector @@ {query}::tsquery"
-    return f"({task_id} = ANY(ARRAY({found})))"
+@compiles(_Either)
+def _either(element: _Either, compiler: SQLCompiler, **options: Any) -> str:
+    return compiler.process(element.queries[compiler.dialect.name], **options)
 
 
-@compiles(_Found, "sqlite")
-def _found_by_fts5(element: _Found, compiler: SQLCompiler, **options: Any) -> str:
-    task_id, query = (compiler.process(part, **options) for part in list(element.clauses)[::2])
-    found = f"SELECT task_id FROM search_index({query}) CROSS JOIN search_keys ON number = search_index.rowid"
-    return f"({task_id} IN ({found}))"
-
-
-def found_by_index(task_id: ColumnElement[Any]) -> ColumnElement[bool]:
-    """The full-text index has the task under the words given to `index_query`."""
-    queries = (bindparam(name, type_=String) for name in ("tsquery", "fts5_query"))
-    return _Found(task_id, *queries).as_comparison(1, 2)
+def found_by_index(words: Table, *tests: ColumnElement[bool]) -> Select[Any]:
+    """Up to `limit` ids that the full-text index has under `index_query`, whose words pass the tests."""
+    matches = text("words::tsvector @@ CAST(:tsquery AS tsquery)")
+    index = table("search_index", column("rowid"), column("search_index"))
+    keys = table("search_keys", column("number"), column("task_id"))
+    by_fts5 = select(keys.c.task_id).where(
+        index.c.search_index.match(bindparam("fts5_query")), keys.c.number == unindexed(index.c.rowid)
+    )
+    if tests:
+        by_fts5 = by_fts5.where(words.c.task_id == unindexed(keys.c.task_id), *tests)
+    return _Either(select(words.c.task_id).where(matches, *tests).limit(LIMIT), by_fts5.limit(LIMIT))
 
 
 def index_query(words: list[str], prefix: str | None) -> dict[str, str]:
@@ -81,3 +135,34 @@ def _merge(element: Merge, compiler: SQLCompiler, **options: Any) -> str:
     bare = element._generate()
     bare.selects = [stream.order_by(None).limit(None) for stream in element.streams]
     return str(compiler.visit_compound_select(bare, **options))  # type: ignore[no-untyped-call]
+
+
+def in_order(key: Iterable[ColumnElement[Any]], descending: bool) -> list[ColumnElement[Any]]:
+    return [part.desc() if descending else part for part in key]
+
+
+def interleaved(
+    parents: Table, wanted: ColumnElement[bool], stream: Callable[[Columns], Select[Any]], descending: bool
+) -> Select[Any]:
+    """The first `limit` rows of all the wanted parents' streams. A stream selects its sort key.
+
+    SQLite leaves each stream at its first row that would not make the page. PostgreSQL would read `limit`
+    rows from each, so there only the streams whose first row makes the page are read on.
+    """
+
+    def first(query: Select[Any], key: Iterable[ColumnElement[Any]], limit: Any = LIMIT) -> Select[Any]:
+        return query.order_by(*in_order(key, descending)).limit(limit)
+
+    def beside(parent: Any, limit: Any) -> Any:
+        query = stream(parent.c).correlate(parent)
+        return first(query, query.selected_columns, limit).lateral()
+
+    head = beside(parents, literal_column("1"))
+    leaders = first(select(parents).join(head, true()).where(wanted), head.c).subquery()
+    rows = beside(leaders, LIMIT)
+    joined = stream(parents.c).where(wanted)
+    either = _Either(
+        first(select(rows).select_from(leaders.join(rows, true())), rows.c),
+        first(joined, joined.selected_columns),
+    )
+    return select(either.subquery())

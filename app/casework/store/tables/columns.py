@@ -26,3 +26,8 @@ def micros(time: datetime | None) -> int | None:
 
 def instant(value: int) -> datetime:
     return _EPOCH + value * _MICROSECOND
+
+
+def program_list(*programs: str) -> str:
+    """Delimited on both sides, so that one program can be found as a substring."""
+    return "\n" + "\n".join(programs) + "\n"

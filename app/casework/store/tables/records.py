@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Table, Text
 
 from casework.store.tables.columns import Code, Micros, metadata
 
@@ -33,4 +33,5 @@ approval_viewers = Table(
     metadata,
     Column("approval_id", Code, primary_key=True),
     Column("badge", Code, primary_key=True),
+    Index("viewers_by_badge", "badge", "approval_id"),
 )

@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import Boolean, Column, ColumnElement, Index, Integer, Table, Text, literal_column, true
+from sqlalchemy import BigInteger, Boolean, Column, ColumnElement, Index, Integer, Table, Text, literal_column
 
 from casework.deadlines.clocks import is_breached
 from casework.deadlines.model import TimerName
-from casework.store.tables.columns import NEVER, Code, Micros, metadata, micros
+from casework.store.tables.bins import bin_row
+from casework.store.tables.columns import NEVER, Code, Micros, metadata, micros, program_list
 from casework.tasks.model import WAITING, Task
 
 tasks = Table(
@@ -38,6 +39,7 @@ tasks = Table(
     Column("finished_at", Micros),
     Column("chain", Code, nullable=False),  # the hash of the task's latest event
     Column("doc", Text, nullable=False),
+    Column("bin_id", BigInteger),
 )
 t = tasks.c
 URGENCY = (t.priority, t.deadline, t.created_at, t.id)
@@ -51,7 +53,7 @@ def partial_index(name: str, *columns: Any, where: ColumnElement[bool]) -> None:
 # Lists are filtered on the trailing columns, without reading the rows that they leave out.
 _FILTERS = (t.task_type, t.programs, t.is_expedited, t.is_breached, t.is_unassigned)
 Index("tasks_by_status", t.status, *URGENCY, t.queue_id, *_FILTERS)
-Index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS)
+partial_index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS, where=t.is_open)
 Index("tasks_by_age", t.status, t.created_at, t.id, t.queue_id, t.priority, t.deadline, *_FILTERS)
 _WORKLOAD = (t.status, t.late_at, t.queue_id, t.approval_id)
 partial_index(
@@ -62,13 +64,19 @@ partial_index("tasks_by_timer", t.due_at, where=t.due_at.is_not(None))
 
 # An ordinary claim touches none of these.
 _LISTED = (*URGENCY, t.status, t.queue_id, *_FILTERS)
-IS_ADRIFT = t.is_unassigned & (t.status != literal_column("'pending'"))
+IS_ADRIFT = t.is_open & t.is_unassigned & (t.status != literal_column("'pending'"))
 partial_index("tasks_once_held", t.assigned_to_id, *_LISTED, where=t.assigned_to_id.is_not(None) & ~t.is_open)
 partial_index("tasks_by_finish", t.finished_at, t.created_at, where=t.finished_at.is_not(None))
-partial_index("tasks_breached", *_LISTED, where=t.is_breached == true())
+partial_index("tasks_by_bin", t.bin_id, *URGENCY, where=t.bin_id.is_not(None))
+partial_index("tasks_by_bin_age", t.bin_id, t.created_at, t.id, t.deadline, where=t.bin_id.is_not(None))
+partial_index("tasks_breached", *_LISTED, where=t.is_open & t.is_breached)
 partial_index("tasks_adrift", *_LISTED, where=IS_ADRIFT)
-partial_index("tasks_of_approvals", *_LISTED, t.approval_id, where=t.approval_id.is_not(None))
-partial_index("tasks_by_approval", t.approval_id, where=t.approval_id.is_not(None))
+_IS_APPROVAL = t.approval_id.is_not(None)
+_REST = (t.status, *_FILTERS)
+partial_index("tasks_by_approval", t.approval_id, *URGENCY, *_REST, where=_IS_APPROVAL)
+partial_index("tasks_of_approvals", t.is_open, *URGENCY, t.approval_id, *_REST, where=_IS_APPROVAL)
+_AGE = (t.created_at, t.id, t.priority, t.deadline)
+partial_index("tasks_of_approvals_by_age", t.is_open, *_AGE, t.approval_id, *_REST, where=_IS_APPROVAL)
 partial_index("tasks_by_group", t.group_name, t.is_open, where=t.group_name.is_not(None))
 
 decode_task = msgspec.json.Decoder(Task).decode
@@ -104,13 +112,9 @@ def task_row(task: Task, chain: str) -> tuple[Any, ...]:
         micros(task.finished_at),
         chain,
         _encode(task).decode(),
+        None if task.is_open else bin_row(task)[1],
     )
 
 
 def _or_never(time: datetime | None) -> int:
     return NEVER if time is None else micros(time)
-
-
-def program_list(*programs: str) -> str:
-    """Delimited on both sides, so that one program can be found as a substring."""
-    return "\n" + "\n".join(programs) + "\n"
