@@ -86,7 +86,7 @@ _SYLLABLES = [
 SURNAMES = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)]
 _SURNAME_WEIGHTS = list(itertools.accumulate(1 / (rank + 8) for rank in range(len(SURNAMES))))
 _BATCH = 4000
-_ADMIN = Caller("seeding", frozenset({Role.ADMIN}))
+_ADMIN = Caller("seeding", frozenset({Role.ADMIN, Role.SUPERVISOR}))
 POSTGRES = {"shared_buffers": "1GB", "max_wal_size": "2GB"}
 
 

@@ -1,7 +1,7 @@
 """A made-up state agency, as uneven as `seeding.office` is plain.
 
-It has 24 queues of very different sizes, 30 task types of which some were retired and some are new, six programs,
-every priority, and an approval for every twentieth task.
+It has 24 queues of very different sizes, 30 task types of which some were retired and some are new, six
+programs, every priority, and an approval for every twentieth task.
 """
 
 import random
@@ -53,11 +53,14 @@ async def add_approvals(service, count):
     """Through the write path, so they are all new. Nine in ten are decided."""
     chance = random.Random(3)
     partner = Caller(PARTNER, frozenset({Role.SYSTEM}))
-    for approver in APPROVERS:
-        share = count / 20 / (APPROVERS.index(approver) + 1) / sum(1 / n for n in range(1, len(APPROVERS) + 1))
+    weights = {approver: 1 / rank for rank, approver in enumerate(APPROVERS, 1)}
+    for approver, weight in weights.items():
+        share = count * weight / sum(weights.values())
         step = Step("one", (Actor(user=approver),), timeout=None)
         requests = [
-            RequestApproval(title=f"Payment to the {chance.choice(seeding.SURNAMES)} household", steps=(step,))
+            RequestApproval(
+                title=f"Payment to the {chance.choice(seeding.SURNAMES)} household", steps=(step,)
+            )
             for _ in range(round(share))
         ]
         approvals = await service.writer.execute_many(requests, partner)
@@ -66,8 +69,10 @@ async def add_approvals(service, count):
             for approval in approvals
             if chance.random() < 0.9
         ]
-        results = await service.writer.execute_many(decisions, Caller(approver, frozenset({Role.CASE_WORKER})))
+        results = await service.writer.execute_many(
+            decisions, Caller(approver, frozenset({Role.CASE_WORKER}))
+        )
         assert not any(isinstance(result, Refusal) for result in results)
 
 
-STATE = seeding.Agency("state-", POLICY, cases, add_approvals)
+STATE = seeding.Agency("state-", POLICY, cases, lambda service, tasks: add_approvals(service, tasks // 20))

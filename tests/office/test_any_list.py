@@ -1,7 +1,7 @@
 """Any filter, order, caller and way of paging gives what filtering and sorting every task would."""
 
 import random
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
@@ -9,7 +9,7 @@ import pytest
 from benchmarks import seeding
 from casework.auth.callers import Caller, Role
 from casework.deadlines.clocks import is_breached
-from casework.store import lists, search
+from casework.store import lists, planning, search
 from casework.store.lists import Order, TaskFilter
 from casework.store.tables.tasks import decode_task
 from casework.tasks.model import Status
@@ -36,16 +36,27 @@ def site(deploy_module):
     for place, task in enumerate(sam.tasks("id", status=["PENDING", "IN_PROGRESS", "ESCALATED"])[::6]):
         sam.do("set-priority", task, "id", priority=place % 4 + 1)
         sam.do("assign", task, "id", queueId=QUEUES[place % 3])
-    for requester, approver in (("ben", "ana"), ("ben", "cy"), ("ana", "cy")):
-        steps = [{"id": "one", "approvers": [{"user": approver}], "timeout": "P3D"}]
-        site.worker(requester).mutate(
-            "requestApproval", "approval { id }", title=approver + requester, steps=steps
-        )
+        if place % 3 == 0:
+            sam.do("cancel", task, "id", reason="Made up")
+    for days in range(-2, 3):  # some are late from the start
+        task = sam.create("id", slaDeadline=datetime.now(UTC) + timedelta(days=days, hours=1))
+        sam.do("cancel", task, "id", reason="Made up")
+    pairs = [("ben", "ana"), ("ben", "cy"), ("ana", "cy"), ("intake", "ana")]
+    for place, (requester, approver) in enumerate(pairs * 5):
+        steps = [{"id": "one", "approvers": [{"user": approver}], "timeout": f"P{place % 7 + 1}D"}]
+        (task,) = site.worker(requester).mutate(
+            "requestApproval", "approval { tasks { id } }", title=approver + requester, steps=steps
+        )["approval"]["tasks"]
+        if place % 3 == 0:
+            site.worker(approver).mutate(
+                "decideApproval", "approval { id }", taskId=task["id"], decision="APPROVE"
+            )
+    site.sql("UPDATE task_words SET lot = 0 WHERE task_id LIKE '%0'")  # enough of a sample for common words
     return site
 
 
 def any_filter(chance, tasks):
-    task = chance.choice(tasks)
+    task = chance.choice(chance.choice([tasks, tasks[-25:]]))  # the last were made through the API
     choices = {
         "status": frozenset(chance.sample(list(Status), chance.randint(1, 6))),
         "queue_id": chance.choice(QUEUES),
@@ -53,7 +64,7 @@ def any_filter(chance, tasks):
         "subject_id": task.subject_id,
         "task_type": task.task_type,
         "search": chance.choice(["household", "verify inc", "identity sn", task.name[:-12], task.subject_id]),
-        "due_before": (task.next_deadline or task.created_at) + timedelta(days=chance.choice([0, 9])),
+        "due_before": (task.next_deadline or task.created_at) + timedelta(days=chance.choice([0, 1, 9])),
         "is_breached": chance.random() < 0.5,
         "is_expedited": chance.random() < 0.5,
         "is_unassigned": chance.random() < 0.7,
@@ -101,14 +112,16 @@ def in_order(tasks, order):
     return sorted(tasks, key=key, reverse=order is Order.NEWEST)
 
 
-async def test_any_list(site):
+@pytest.mark.parametrize(("most", "seed"), [(1000, 6), (0, 7)], ids=["few of everything", "too many"])
+async def test_any_list(site, monkeypatch, most, seed):
+    monkeypatch.setattr(planning, "MOST", dict.fromkeys(planning.MOST, most))
+    monkeypatch.setattr(search, "MOST_FOUND", most or 1)
     tasks = [decode_task(doc) for (doc,) in site.sql("SELECT doc FROM tasks ORDER BY id")]
-    site.sql("UPDATE task_words SET lot = 0 WHERE task_id LIKE '%0'")  # enough of a sample for common words
-    chance, filled = random.Random(6), count()
+    chance, filled = random.Random(seed), count()
     async with open_database(seeding.settings_of(site)) as db:
         assert (await search.plan(db, "household"))[0] == search.Search(False, 1)
         assert (await search.plan(db, "household A0000001"))[0] == search.Search(True)
-        for _ in range(150):
+        for _ in range(200):
             caller, where, order = (
                 chance.choice(CALLERS),
                 any_filter(chance, tasks),
@@ -130,3 +143,11 @@ async def test_any_list(site):
                     len(between) > 20,
                 ), case
     assert next(filled) > 50
+
+
+@pytest.mark.parametrize("order", Order)
+async def test_a_task_that_was_late_from_the_start_is_due_before_it_was_made(site, order):
+    where = TaskFilter(status=frozenset({Status.CANCELLED}), due_before=datetime.now(UTC) - timedelta(days=1))
+    async with open_database(seeding.settings_of(site)) as db:
+        page, _ = await lists.read_page(db, lists.TaskList(where, order), 500)
+    assert sum(task.created_at > where.due_before for task in page) == 1

@@ -6,7 +6,7 @@ A choice changes only the cost: the list's own statement finds its bins and appr
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, false, func, literal_column, select
+from sqlalchemy import ColumnElement, Integer, Select, bindparam, false, func, literal_column, select
 
 from casework.store.dialect import Database, Statement
 from casework.store.dialect.reading import among_rows
@@ -17,14 +17,17 @@ from casework.store.visibility import OWN_APPROVALS, Scope
 from casework.tasks.model import FINISHED
 
 # Past each of these, so many tasks match that reading in order fills a page sooner.
-MOST_BINS = 2000
-MOST_CHECKED = 20_000  # tasks in those bins, when a search must check each one's words
-MOST_APPROVALS = 2000
+MOST = {
+    "most_bins": 2000,
+    "most_checked": 20_000,  # tasks in those bins, when a search must check each one's words
+    "most_approvals": 2000,
+}
 
 
-def _at_most(limit: int, query: Select[Any]) -> ColumnElement[bool]:
-    rows = query.limit(literal_column(str(limit + 1))).subquery()
-    return select(func.count()).select_from(rows).scalar_subquery() <= literal_column(str(limit))
+def _at_most(name: str, query: Select[Any]) -> ColumnElement[bool]:
+    most = bindparam(name, type_=Integer)
+    rows = query.limit(most + literal_column("1")).subquery()
+    return select(func.count()).select_from(rows).scalar_subquery() <= most
 
 
 @lru_cache(1000)
@@ -33,11 +36,11 @@ def _probe(shape: Shape) -> Statement | None:
     is_filtered = shape.conditions or shape.priorities or shape.scope is Scope.OWN_QUEUES
     if is_filtered and shape.has_casework and shape.statuses & FINISHED:
         bins = select(b.id).where(wanted_bins(shape))
-        uses_bins = _at_most(MOST_BINS, bins)
+        uses_bins = _at_most("most_bins", bins)
         if shape.search.checked:
-            uses_bins &= _at_most(MOST_CHECKED, select(t.bin_id).where(among_rows(t.bin_id, bins)))
+            uses_bins &= _at_most("most_checked", select(t.bin_id).where(among_rows(t.bin_id, bins)))
     if shape.has_approvals and shape.scope is not Scope.EVERYTHING:
-        sees_few_approvals = _at_most(MOST_APPROVALS, OWN_APPROVALS)
+        sees_few_approvals = _at_most("most_approvals", OWN_APPROVALS)
     if uses_bins is None and sees_few_approvals is None:
         return None
     return Statement(select(*(false() if test is None else test for test in (uses_bins, sees_few_approvals))))
@@ -46,5 +49,5 @@ def _probe(shape: Shape) -> Statement | None:
 async def choose_ranges(db: Database, shape: Shape, params: dict[str, Any]) -> Shape:
     if shape.is_narrow or (probe := _probe(shape)) is None:
         return shape
-    (row,) = await db.fetch(probe, **params)
+    (row,) = await db.fetch(probe, **params, **MOST)
     return shape._replace(uses_bins=bool(row[0]), sees_few_approvals=bool(row[1]))
