@@ -5,6 +5,7 @@ programs, every priority, and an approval for every twentieth task.
 """
 
 import random
+from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
 from benchmarks import seeding
@@ -51,27 +52,22 @@ def cases(count):
 
 async def add_approvals(service, count):
     """Through the write path, so they are all new. Nine in ten are decided."""
-    chance = random.Random(3)
-    partner = Caller(PARTNER, frozenset({Role.SYSTEM}))
-    weights = {approver: 1 / rank for rank, approver in enumerate(APPROVERS, 1)}
-    for approver, weight in weights.items():
-        share = count * weight / sum(weights.values())
-        step = Step("one", (Actor(user=approver),), timeout=None)
-        requests = [
-            RequestApproval(
-                title=f"Payment to the {chance.choice(seeding.SURNAMES)} household", steps=(step,)
-            )
-            for _ in range(round(share))
-        ]
-        approvals = await service.writer.execute_many(requests, partner)
-        decisions = [
-            DecideApproval(id=approval.seats[0].task_id, decision=Decision.APPROVE)
-            for approval in approvals
-            if chance.random() < 0.9
-        ]
-        results = await service.writer.execute_many(
-            decisions, Caller(approver, frozenset({Role.CASE_WORKER}))
+    chance, partner = random.Random(3), Caller(PARTNER, frozenset({Role.SYSTEM}))
+    approvers = [uneven(chance, APPROVERS, 1) for _ in range(count)]
+    requests = [
+        RequestApproval(
+            title=f"Payment to the {chance.choice(seeding.SURNAMES)} household",
+            steps=(Step("one", (Actor(user=approver),)),),
         )
+        for approver in approvers
+    ]
+    decisions = defaultdict(list)
+    for approval in await service.writer.execute_many(requests, partner):
+        if chance.random() < 0.9:
+            (seat,) = approval.seats
+            decisions[seat.user_id].append(DecideApproval(id=seat.task_id, decision=Decision.APPROVE))
+    for approver, commands in decisions.items():
+        results = await service.writer.execute_many(commands, Caller(approver, frozenset({Role.CASE_WORKER})))
         assert not any(isinstance(result, Refusal) for result in results)
 
 

@@ -114,7 +114,8 @@ def in_order(tasks, order):
 
 @pytest.mark.parametrize(("most", "seed"), [(1000, 6), (0, 7)], ids=["few of everything", "too many"])
 async def test_any_list(site, monkeypatch, most, seed):
-    monkeypatch.setattr(planning, "MOST", dict.fromkeys(planning.MOST, most))
+    for name in ("MOST_BINS", "MOST_APPROVALS", "MOST_SORTED"):
+        monkeypatch.setattr(planning, name, most)
     monkeypatch.setattr(search, "MOST_FOUND", most or 1)
     tasks = [decode_task(doc) for (doc,) in site.sql("SELECT doc FROM tasks ORDER BY id")]
     chance, filled = random.Random(seed), count()

@@ -1,28 +1,18 @@
 """The SQL for a page of a task list, and for its count."""
 
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, Select, and_, bindparam, false, func, literal_column, select, tuple_
+from sqlalchemy import Column, Integer, Select, and_, bindparam, false, func, literal_column, select, tuple_
 
 from casework.store.dialect import Statement
-from casework.store.dialect.reading import Columns, among_rows, in_order, interleaved, unindexed
+from casework.store.dialect.reading import LIMIT, Columns, in_order, interleaved, unindexed
 from casework.store.paging import merged
-from casework.store.ranges import CONDITIONS, Condition, Shape, at_priorities, ranges, wanted_bins
-from casework.store.tables.bins import b, task_bins
-from casework.store.tables.columns import NEVER
+from casework.store.ranges import Condition, Order, Shape, at_priorities, in_bins, ranges, wanted_bins
+from casework.store.tables.bins import task_bins
 from casework.store.tables.tasks import URGENCY, t, tasks
 from casework.tasks.model import OPEN, PRIORITIES
-
-
-class Order(StrEnum):
-    URGENCY = "urgency"
-    DEADLINE = "deadline"
-    OLDEST = "oldest"
-    NEWEST = "newest"
-
 
 _KEYS = {
     Order.URGENCY: URGENCY,
@@ -30,7 +20,8 @@ _KEYS = {
     Order.OLDEST: URGENCY[2:],
     Order.NEWEST: URGENCY[2:],
 }
-_BY_AGE = (Order.OLDEST, Order.NEWEST)
+# Bound, not written out: PostgreSQL would sort a range that it expected to read to the end.
+_NO_LIMIT = bindparam("no_limit", 2**31 - 1, Integer)
 _DUE_BEFORE = bindparam("due_before", type_=t.deadline.type)
 
 
@@ -61,7 +52,7 @@ def _by_priority(shape: Shape, order: Order, bounds: tuple[Bound, ...]) -> Itera
 
 
 def _from_bins(shape: Shape, order: Order, bounds: tuple[Bound, ...], descending: bool) -> Select[Any]:
-    key, wanted, is_dated = _KEYS[order], wanted_bins(shape), "due_before" in shape.conditions
+    key, is_dated = _KEYS[order], "due_before" in shape.conditions
 
     def stream(bin: Columns) -> Select[Any]:
         tests = [t.bin_id == unindexed(bin.id), *(bound.admits(key) for bound in bounds)]
@@ -77,16 +68,14 @@ def _from_bins(shape: Shape, order: Order, bounds: tuple[Bound, ...], descending
                 tests.append(t.deadline < _DUE_BEFORE)
             else:
                 tests.append(t.created_at < _DUE_BEFORE - bin.least_time_given)
-        return select(*key).where(*tests, *shape.search.conditions())
+        return select(*key).where(*tests)
 
-    if is_dated:
-        wanted &= b.least_time_given < literal_column(str(NEVER))
-    return interleaved(task_bins, wanted, stream, descending)
+    return interleaved(task_bins, wanted_bins(shape), stream, descending)
 
 
 @lru_cache(1000)
 def page_statement(shape: Shape, order: Order, bounds: tuple[Bound, ...], backward: bool) -> Statement:
-    key, descending, by_age = _KEYS[order], backward != (order is Order.NEWEST), order in _BY_AGE
+    key, descending, by_age = _KEYS[order], backward != (order is Order.NEWEST), order.is_by_age
     priorities = at_priorities(shape.priorities)
     long = [and_(priorities, *(bound.admits(key) for bound in bounds))]
     if not by_age and (order is Order.DEADLINE or shape.priorities or "due_before" in shape.conditions):
@@ -95,13 +84,20 @@ def page_statement(shape: Shape, order: Order, bounds: tuple[Bound, ...], backwa
     parts: list[Condition] = [
         part.where & rest for part in ranges(shape, by_age) for rest in (long if part.is_long else short)
     ] or [false()]
-    if "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
+    if shape.search.checked:
+        if shape.uses_bins:
+            parts.append(and_(in_bins(shape), *(bound.admits(key, seeks=False) for bound in bounds)))
+        # Checked after the merge, or each range would be read until it had a match. A filter keeps the order.
+        rows = merged([select(*key).where(part) for part in parts], key, descending, _NO_LIMIT).subquery()
+        page = select(rows).where(shape.search.admits(rows.c.id)).limit(LIMIT).subquery()
+    elif "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
         # An inbox returns about every row that it reads.
         return Statement(merged([select(t.doc, *key).where(part) for part in parts], key, descending))
-    streams = [select(*key).where(part) for part in parts]
-    if shape.uses_bins:
-        streams.append(_from_bins(shape, order, bounds, descending))
-    page = merged(streams, key, descending).subquery()
+    else:
+        streams = [select(*key).where(part) for part in parts]
+        if shape.uses_bins:
+            streams.append(_from_bins(shape, order, bounds, descending))
+        page = merged(streams, key, descending).subquery()
     doc = select(t.doc).where(t.id == page.c.id).scalar_subquery()
     return Statement(select(doc).select_from(page).order_by(*in_order(page.c, descending)))
 
@@ -111,8 +107,8 @@ def count_statement(shape: Shape) -> Statement:
     """One row, of numbers to add up."""
     parts: list[Condition] = [part.where & at_priorities(shape.priorities) for part in ranges(shape)]
     if shape.uses_bins:
-        dated = [CONDITIONS[name] for name in shape.conditions if name == "due_before"]
-        in_bins = among_rows(t.bin_id, select(b.id).where(wanted_bins(shape)))
-        parts.append(and_(in_bins, *dated, *shape.search.conditions()))
-    counts = (select(func.count()).select_from(tasks).where(part).scalar_subquery() for part in parts)
-    return Statement(select(literal_column("0"), *counts))
+        parts.append(in_bins(shape))
+    counting = select(func.count()).select_from(tasks)
+    if shape.search.checked:
+        counting = counting.where(shape.search.admits(t.id))
+    return Statement(select(literal_column("0"), *(counting.where(part).scalar_subquery() for part in parts)))

@@ -13,9 +13,9 @@ from casework.errors import invalid
 from casework.store import search
 from casework.store.dialect import Database, Statement, among
 from casework.store.list_statements import Bound, count_statement, page_statement
-from casework.store.list_statements import Order as Order
 from casework.store.planning import choose_ranges
 from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params
+from casework.store.ranges import Order as Order
 from casework.store.tables.columns import NEVER, micros, program_list
 from casework.store.tables.tasks import URGENCY, decode_task, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible
@@ -61,7 +61,8 @@ async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] 
     where, viewer = tasks.filter, tasks.viewer
     statuses = frozenset(Status) if where.status is None else where.status
     priorities = None if where.priority is None else where.priority & PRIORITIES
-    searching = (search.Search(), {}) if where.search is None else await search.plan(db, where.search)
+    is_few = where.subject_id is not None or (where.assigned_to_id is not None and statuses <= OPEN)
+    searching = await search.plan(db, where.search or "", is_few)
     if not statuses or priorities == frozenset() or searching is None:
         return None
     params = {name: value for name in CONDITIONS if (value := getattr(where, name)) is not None}
@@ -81,14 +82,15 @@ async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] 
         bool(where.is_unassigned),
         where.task_type == APPROVAL,
         priorities,
-        searching[0],
+        searching.search,
     )
     if where.due_before is not None:
         params["due_before"] = micros(where.due_before)
     if where.program is not None:
         params["program"] = program_list(where.program.strip().lower())
-    params |= {"groups": list(tasks.groups)} | viewer_params(viewer) | queue_params(few or ()) | searching[1]
-    return await choose_ranges(db, shape, params), params
+    params |= {"groups": list(tasks.groups)} | viewer_params(viewer) | queue_params(few or ())
+    params |= searching.params
+    return await choose_ranges(db, shape, tasks.order, searching.share, params), params
 
 
 _Time = Annotated[int, msgspec.Meta(ge=-NEVER, le=NEVER)]

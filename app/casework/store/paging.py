@@ -18,17 +18,19 @@ def page_size(field: str, size: int | None) -> int:
     return DEFAULT_PAGE if size is None else size
 
 
-def merged(streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], descending: bool) -> Any:
+def merged(
+    streams: Sequence[Select[Any]], key: Sequence[ColumnElement[Any]], descending: bool, limit: Any = LIMIT
+) -> Any:
     """The first `limit` rows of several queries that each read one index range in `key` order.
 
     Each query must select the key. Neither database turns an OR or IN into such a merge by itself:
     it would sort every match.
     """
     ordered = [
-        stream.order_by(*in_order((stream.selected_columns[c.name] for c in key), descending)).limit(LIMIT)
+        stream.order_by(*in_order((stream.selected_columns[c.name] for c in key), descending)).limit(limit)
         for stream in streams
     ]
     if len(ordered) == 1:
         return ordered[0]
     names: list[ColumnElement[Any]] = [literal_column(column.name) for column in key]
-    return Merge(*ordered).order_by(*in_order(names, descending)).limit(LIMIT)
+    return Merge(*ordered).order_by(*in_order(names, descending)).limit(limit)

@@ -10,18 +10,16 @@ from sqlalchemy import ColumnElement, Integer, Select, bindparam, false, func, l
 
 from casework.store.dialect import Database, Statement
 from casework.store.dialect.reading import among_rows
-from casework.store.ranges import Shape, wanted_bins
+from casework.store.ranges import Order, Shape, wanted_bins
 from casework.store.tables.bins import b
 from casework.store.tables.tasks import t
 from casework.store.visibility import OWN_APPROVALS, Scope
 from casework.tasks.model import FINISHED
 
 # Past each of these, so many tasks match that reading in order fills a page sooner.
-MOST = {
-    "most_bins": 2000,
-    "most_checked": 20_000,  # tasks in those bins, when a search must check each one's words
-    "most_approvals": 2000,
-}
+MOST_BINS = 2000
+MOST_APPROVALS = 2000
+MOST_SORTED = 3500  # tasks in the bins of a search for a word that every task has
 
 
 def _at_most(name: str, query: Select[Any]) -> ColumnElement[bool]:
@@ -38,7 +36,7 @@ def _probe(shape: Shape) -> Statement | None:
         bins = select(b.id).where(wanted_bins(shape))
         uses_bins = _at_most("most_bins", bins)
         if shape.search.checked:
-            uses_bins &= _at_most("most_checked", select(t.bin_id).where(among_rows(t.bin_id, bins)))
+            uses_bins &= _at_most("most_sorted", select(t.bin_id).where(among_rows(t.bin_id, bins)))
     if shape.has_approvals and shape.scope is not Scope.EVERYTHING:
         sees_few_approvals = _at_most("most_approvals", OWN_APPROVALS)
     if uses_bins is None and sees_few_approvals is None:
@@ -46,8 +44,19 @@ def _probe(shape: Shape) -> Statement | None:
     return Statement(select(*(false() if test is None else test for test in (uses_bins, sees_few_approvals))))
 
 
-async def choose_ranges(db: Database, shape: Shape, params: dict[str, Any]) -> Shape:
+async def choose_ranges(
+    db: Database, shape: Shape, order: Order, share: float, params: dict[str, Any]
+) -> Shape:
+    """`share` is that of all tasks which pass a search's check."""
     if shape.is_narrow or (probe := _probe(shape)) is None:
         return shape
-    (row,) = await db.fetch(probe, **params, **MOST)
+    # Only bins can turn a limit on the deadline into one on age.
+    needs_bins = order.is_by_age and "due_before" in shape.conditions
+    (row,) = await db.fetch(
+        probe,
+        most_bins=MOST_BINS * (10 if needs_bins else 1),
+        most_approvals=MOST_APPROVALS,
+        most_sorted=round(MOST_SORTED / share**0.5),  # a rarer word makes reading in order go further
+        **params,
+    )
     return shape._replace(uses_bins=bool(row[0]), sees_few_approvals=bool(row[1]))

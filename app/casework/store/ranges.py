@@ -5,14 +5,16 @@ plan does not depend on statistics, and most are tested on the index's own trail
 """
 
 from collections.abc import Callable, Iterable
+from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, true
+from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, select, true
 
 from casework.store.dialect import among
 from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
 from casework.store.search import Search
 from casework.store.tables.bins import b
+from casework.store.tables.columns import NEVER
 from casework.store.tables.tasks import IS_ADRIFT, t
 from casework.store.visibility import OWN_APPROVALS, Scope, has_badge, visible
 from casework.tasks.model import FINISHED, OPEN, Status
@@ -37,6 +39,17 @@ CONDITIONS: dict[str, Condition] = {
     "subject_id": t.subject_id == bindparam("subject_id"),
     "due_before": t.deadline < bindparam("due_before"),
 }
+
+
+class Order(StrEnum):
+    URGENCY = "urgency"
+    DEADLINE = "deadline"
+    OLDEST = "oldest"
+    NEWEST = "newest"
+
+    @property
+    def is_by_age(self) -> bool:
+        return self in (Order.OLDEST, Order.NEWEST)
 
 
 class Shape(NamedTuple):
@@ -113,12 +126,19 @@ def wanted_bins(shape: Shape) -> Condition:
         has_status(shape.statuses & FINISHED, b.status),
         at_priorities(shape.priorities, b.priority),
         _sees_queue(shape.scope, b),
+        b.least_time_given < literal_column(str(NEVER)) if "due_before" in shape.conditions else true(),
         *(_FACETS[name](b) for name in shape.conditions if name in _FACETS),
     )
 
 
+def in_bins(shape: Shape) -> Condition:
+    """All the list's tasks that are in its bins, in no order."""
+    is_due = CONDITIONS["due_before"] if "due_before" in shape.conditions else true()
+    return among_rows(t.bin_id, select(b.id).where(wanted_bins(shape))) & is_due
+
+
 def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
-    """No task is in two of them. The condition on priority, and the bins, are left to the caller."""
+    """No task is in two of them. Priority, words to check and the bins are left to the caller."""
     if shape.search.is_found or "subject_id" in shape.conditions:
         found = [Range(_only(shape.statuses) & visible(shape.scope), is_long=False)]
     elif "assigned_to_id" in shape.conditions:
@@ -129,7 +149,9 @@ def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
         if shape.scope is Scope.OWN_QUEUES and not shape.only_approvals:
             is_closed = unindexed(t.queue_id).is_not(None) & not_(_sees_queue(shape.scope, t))
             found += _held_by("viewer_id", shape, is_closed)
-    common = [CONDITIONS[name] for name in shape.conditions] + shape.search.conditions()
+    common = [CONDITIONS[name] for name in shape.conditions]
+    if shape.search.is_found:
+        common.append(shape.search.admits(t.id))
     found = [part._replace(where=and_(part.where, *common)) for part in found]
     if shape.has_groups:
         found.append(Range(among(t.group_name, "groups") & t.group_name.is_not(None) & t.is_open, False))

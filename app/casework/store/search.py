@@ -8,24 +8,27 @@ words away from the index, which may read all their entries before it gives the 
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
+from time import monotonic
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 from zlib import crc32
 
-from sqlalchemy import ColumnElement, and_, func, literal_column, select
+from sqlalchemy import ColumnElement, and_, func, select, true
 
 from casework.checks import optional_text
 from casework.errors import invalid
 from casework.store.dialect import Connection, Database, Statement, among
 from casework.store.dialect.reading import contains, found_by_index, index_query
 from casework.store.tables.search import IS_SAMPLED, task_words, w
-from casework.store.tables.tasks import t, tasks
 from casework.tasks.model import Task
 
 MAX_WORDS = 40
 _WORD_LENGTH = 64  # what follows is ignored
-_SAMPLE_SIZE = 2000
+_SAMPLE = Statement(select(func.substr(w.words, 1, 1000)).where(IS_SAMPLED).order_by(w.lot).limit(2000))
+_SAMPLE_SECONDS = 600
+_samples: WeakKeyDictionary[Database, tuple[float, list[str]]] = WeakKeyDictionary()
 _COMMON = 16  # this many hits in the sample stand for about 8,000 tasks
 MOST_FOUND = 3000  # where the two ways cost about the same
 
@@ -46,10 +49,10 @@ def words_row(task: Task) -> tuple[str, int, str]:
     return task.id, crc32(task.id.encode()), f" {' '.join(dict.fromkeys(words_of(_text(task))))} "
 
 
-async def index(tx: Connection, saved: Iterable[Task], before: dict[str, Task | None]) -> None:
+async def index(tx: Connection, tasks: Iterable[Task], before: dict[str, Task | None]) -> None:
     """Index the tasks that are new or whose text changed."""
     rows = [
-        words_row(task) for task in saved if (old := before.get(task.id)) is None or _text(old) != _text(task)
+        words_row(task) for task in tasks if (old := before.get(task.id)) is None or _text(old) != _text(task)
     ]
     await tx.put(task_words, rows)
 
@@ -60,16 +63,22 @@ class Search(NamedTuple):
     is_found: bool = False  # its tasks' ids are bound as `found`
     checked: int = 0  # otherwise, how many words are checked task by task
 
-    def conditions(self) -> list[ColumnElement[bool]]:
+    def admits(self, task_id: ColumnElement[str]) -> ColumnElement[bool]:
         if self.checked:
             # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the words.
-            has_all = and_(*_tests(w.words, self.checked))
-            return [select(has_all).where(w.task_id == t.id).correlate(tasks).scalar_subquery().is_(True)]
-        return [among(t.id, "found")] if self.is_found else []
+            has_all = select(and_(*_tests(self.checked))).where(w.task_id == task_id)
+            return has_all.correlate_except(task_words).scalar_subquery().is_(True)
+        return among(task_id, "found") if self.is_found else true()
 
 
-def _tests(words: ColumnElement[Any], count: int) -> list[ColumnElement[bool]]:
-    return [contains(words, f"word_{place}") for place in range(count)]
+class Plan(NamedTuple):
+    search: Search = Search()
+    params: Mapping[str, Any] = {}
+    share: float = 1  # roughly, of all tasks, those that pass the check
+
+
+def _tests(count: int) -> list[ColumnElement[bool]]:
+    return [contains(w.words, f"word_{place}") for place in range(count)]
 
 
 def _params(terms: list[str]) -> dict[str, str]:
@@ -77,35 +86,40 @@ def _params(terms: list[str]) -> dict[str, str]:
 
 
 @cache
-def _sampling(count: int) -> Statement:
-    sample = (
-        select(w.words).where(IS_SAMPLED).order_by(w.lot).limit(literal_column(str(_SAMPLE_SIZE))).subquery()
-    )
-    tests = _tests(sample.c.words, count)
-    return Statement(select(*(func.count().filter(test) for test in (and_(*tests), *tests))))
-
-
-@cache
 def _finding(checked: int) -> Statement:
-    return Statement(found_by_index(task_words, *_tests(w.words, checked)))
+    return Statement(found_by_index(task_words, *_tests(checked)))
 
 
-async def plan(db: Database, text: str) -> tuple[Search, dict[str, Any]] | None:
+async def _sample(db: Database) -> list[str]:
+    """Kept for a while: an old one can make a search slower, but never wrong."""
+    renew_at, sample = _samples.get(db, (0, []))
+    if monotonic() >= renew_at:
+        sample = [row[0] for row in await db.fetch(_SAMPLE)]
+        _samples[db] = monotonic() + _SAMPLE_SECONDS, sample
+    return sample
+
+
+async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
     """None if nothing can match. The last word may be the start of a longer one."""
     optional_text("search", text, 500)
     words = words_of(text)
     if not words:
-        return None if text.strip() else (Search(), {})
+        return None if text.strip() else Plan()
     if len(words) > MAX_WORDS:
         raise invalid("search", f"A search has at most {MAX_WORDS} words.")
     terms = [*(f" {word} " for word in dict.fromkeys(words[:-1])), f" {words[-1]}"]
-    (hits,) = await db.fetch(_sampling(len(terms)), **_params(terms))
-    if hits[0] < _COMMON:
-        rare = [term for place, term in enumerate(terms, 1) if hits[place] < _COMMON] or terms
+    checking = Plan(Search(checked=len(terms)), _params(terms))
+    if among_few:
+        return checking
+    sample = await _sample(db)
+    hits = {term: {place for place, text in enumerate(sample) if term in text} for term in terms}
+    with_all = len(set.intersection(*hits.values()))
+    if with_all < _COMMON:
+        rare = [term for term in terms if len(hits[term]) < _COMMON] or terms
         common = [term for term in terms if term not in rare]
         whole = [term.strip() for term in rare if term.endswith(" ")]
         query = index_query(whole, words[-1] if terms[-1] in rare else None)
         rows = await db.fetch(_finding(len(common)), limit=MOST_FOUND + 1, **query, **_params(common))
         if len(rows) <= MOST_FOUND:
-            return (Search(is_found=True), {"found": [row[0] for row in rows]}) if rows else None
-    return Search(checked=len(terms)), _params(terms)
+            return Plan(Search(is_found=True), {"found": [row[0] for row in rows]}) if rows else None
+    return checking._replace(share=(with_all + 1) / (len(sample) + 1))

@@ -18,6 +18,7 @@ from sqlalchemy import (
     literal_column,
     select,
     table,
+    true,
 )
 
 revision = "0002"
@@ -33,7 +34,7 @@ _IS_OPEN, _IS_BREACHED, _IS_UNASSIGNED = (
 )
 _IS_BINNED, _IS_APPROVAL = column("bin_id").is_not(None), column("approval_id").is_not(None)
 _REBUILT: dict[str, tuple[str, ColumnElement[bool]]] = {
-    "tasks_by_queue": (f"queue_id status {_URGENCY} {_FILTERS}", _IS_OPEN),
+    "tasks_by_queue": (f"queue_id status {_URGENCY} {_FILTERS}", column("is_open", Boolean) == true()),
     "tasks_breached": (f"{_URGENCY} status queue_id {_FILTERS}", _IS_OPEN & _IS_BREACHED),
     "tasks_adrift": (
         f"{_URGENCY} status queue_id {_FILTERS}",

@@ -34,7 +34,11 @@ _SETTINGS = {
 }
 # Each of these statements is written for an index. Planning once saves more than running costs,
 # and a plan made while a table was small must not turn into a scan of it when it is large.
-_BY_INDEX = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off"}
+_BY_INDEX = {
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "max_parallel_workers_per_gather": "0",
+}
 # A reply promises that its commit is on disk. Any value but `off` gives that, so others are kept.
 _DURABLE = (
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"

@@ -4,7 +4,18 @@ from datetime import datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, Boolean, Column, ColumnElement, Index, Integer, Table, Text, literal_column
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Index,
+    Integer,
+    Table,
+    Text,
+    literal_column,
+    true,
+)
 
 from casework.deadlines.clocks import is_breached
 from casework.deadlines.model import TimerName
@@ -53,7 +64,7 @@ def partial_index(name: str, *columns: Any, where: ColumnElement[bool]) -> None:
 # Lists are filtered on the trailing columns, without reading the rows that they leave out.
 _FILTERS = (t.task_type, t.programs, t.is_expedited, t.is_breached, t.is_unassigned)
 Index("tasks_by_status", t.status, *URGENCY, t.queue_id, *_FILTERS)
-partial_index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS, where=t.is_open)
+partial_index("tasks_by_queue", t.queue_id, t.status, *URGENCY, *_FILTERS, where=t.is_open == true())
 Index("tasks_by_age", t.status, t.created_at, t.id, t.queue_id, t.priority, t.deadline, *_FILTERS)
 _WORKLOAD = (t.status, t.late_at, t.queue_id, t.approval_id)
 partial_index(
