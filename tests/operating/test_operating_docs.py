@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import click
 import msgspec
@@ -13,8 +12,8 @@ from graphql import build_schema, parse, validate
 from casework_server import partner_settings as partners
 from casework_server.cli import main
 from casework_server.settings import PREFIX, Settings, from_environment
+from harness.manual import ROOT, examples
 
-ROOT = Path(__file__).parents[2]
 KINDS = {
     Settings: PREFIX,
     partners.MailSettings: PREFIX,
@@ -51,8 +50,7 @@ def test_the_operating_page_names_real_settings_and_fields():
     page = read("docs/operating.md")
     assert set(re.findall(r"CASEWORK_\w+", page)) <= FIELDS.keys()
     schema = build_schema(read("schema/schema.graphql"))
-    examples = re.findall(r"```graphql\n(.*?)```", page, re.DOTALL)
-    assert [validate(schema, parse(example)) for example in examples] == [[], []]
+    assert [validate(schema, parse(each)) for each in examples("operating.md", "graphql")] == [[], []]
 
 
 @pytest.mark.parametrize("name", ["server", "worker", "migrate"])
