@@ -93,6 +93,13 @@ async def test_each_setting_of_skip_and_include_has_its_own_plan():
         await run_both(query, variables)
 
 
+async def test_another_operations_condition_may_share_a_variables_name():
+    query = """query A($x: Boolean!) { away @skip(if: $x) }
+        mutation B($x: [Edit!]!) { editAll(inputs: $x) { id } }"""
+    call = engine.prepare(query, {"x": [{"id": "7"}]}, "B")
+    assert json.loads(await call.execute(ToyContext(World()))) == {"data": {"editAll": [{"id": "7"}]}}
+
+
 async def test_introspection_agrees():
     response, _ = await run_both(get_introspection_query())
     assert response["data"]["__schema"]["queryType"]["name"] == "Query"

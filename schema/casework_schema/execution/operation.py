@@ -12,6 +12,7 @@ from graphql import (
     VariableNode,
     Visitor,
     get_operation_ast,
+    print_ast,
     visit,
 )
 from graphql.execution.collect_fields import FragmentDetails
@@ -61,7 +62,13 @@ class Operation:
         conditions = _Conditions()
         if "@" in text:
             visit(document, conditions)
-        self.conditions = tuple(conditions.variables)
+        # Another operation in the document may use the same name for a variable of another type.
+        self.conditions = tuple(
+            each.variable.name.value
+            for each in node.variable_definitions or ()
+            if each.variable.name.value in conditions.variables
+            and print_ast(each.type) in ("Boolean", "Boolean!")
+        )
         self.plans: dict[tuple[object, ...], Plan] = {}
         # Its share of the cache, which grows with its plans.
         self.weight = 0
