@@ -125,7 +125,13 @@ class TaskConnection:
     async def total_count(root: _Page, info: Info) -> int:
         if not (root.has_next or root.has_previous):
             return len(root.nodes)
-        return await lists.count(info.context.service.db, root.tasks)
+
+        async def read(wanted: list[lists.TaskList]) -> dict[lists.TaskList, int]:
+            return {tasks: await lists.count(info.context.service.db, tasks) for tasks in set(wanted)}
+
+        # The field is priced as a scalar, so its aliases must share one count.
+        total: int = await info.context.load(("count", root.tasks), root.tasks, read)
+        return total
 
 
 async def _page(

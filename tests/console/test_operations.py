@@ -86,6 +86,20 @@ async def test_an_operation_works_within_its_budget(busy, name):
     assert statements <= BUDGETS.get(name, BUDGETS[kind])
 
 
+async def test_aliases_of_a_count_share_its_statement(busy):
+    ada = busy.admin()
+    total = len(ada.tasks("id"))
+    aliases = [f"a{number}" for number in range(100)]
+    counts = " ".join(f"{alias}: totalCount" for alias in aliases)
+    call = Engine(schema, Limits()).prepare(f"{{ tasks(first: 1) {{ {counts} }} }}")
+    async with quiet_service(busy) as service:
+        caller = await service.gate.admit(ada.token)
+        before = service.db.statement_count
+        reply = msgspec.json.decode(await call.execute(Context(service, caller)))
+        assert service.db.statement_count - before == 2
+    assert reply == {"data": {"tasks": dict.fromkeys(aliases, total)}}
+
+
 @pytest.mark.parametrize("name", [name for name in OPERATIONS if "$first" in OPERATIONS[name].document])
 def test_the_largest_page_is_within_the_default_limits(name):
     limits = Limits()
