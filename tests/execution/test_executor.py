@@ -74,6 +74,17 @@ async def test_errors_agree_and_no_mutation_runs_twice(query):
     assert response["errors"]
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+async def test_errors_are_located_without_counting_lines_again(newline, monkeypatch):
+    query = "{\nitems { nodes {\nsecret # é\n\n  ...F broken } } }\nfragment F on Item {\n secret }"
+    query = query.replace("\n", newline)
+    response, _ = await run_both(query)
+    assert {len(error["locations"]) for error in response["errors"]} == {1, 2}
+    monkeypatch.setattr("graphql.language.source._re_newline", None)
+    monkeypatch.setattr("graphql.language.location._re_newline", None)
+    assert json.loads(await engine.prepare(query).execute(ToyContext(World()))) == response
+
+
 async def test_an_exception_in_place_of_an_object_is_an_error():
     response, _ = await run_both("{ items { nodes { __typename } } }", rows=[ValueError("x")])
     assert response["data"] is None

@@ -1,6 +1,9 @@
 """Parses and validates a document, refusing an oversized one before the costly steps."""
 
+import re
+from bisect import bisect_right
 from collections import Counter
+from functools import cached_property
 
 from graphql import (
     DocumentNode,
@@ -15,6 +18,7 @@ from graphql import (
     OperationDefinitionNode,
     SelectionSetNode,
     Source,
+    SourceLocation,
     TokenKind,
     parse,
     specified_rules,
@@ -38,11 +42,23 @@ OPENING = (TokenKind.BRACE_L, TokenKind.BRACKET_L)
 CLOSING = (TokenKind.BRACE_R, TokenKind.BRACKET_R)
 
 
+class _IndexedSource(Source):
+    """graphql-core counts lines from the top for each error, and a field may fail on every row."""
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer(r"\r\n|[\n\r]", self.body))]
+
+    def get_location(self, position: int) -> SourceLocation:
+        line = bisect_right(self._line_starts, position)
+        return SourceLocation(line, position + 1 - self._line_starts[line - 1])
+
+
 def read_document(schema: GraphQLSchema, text: str, limits: Limits) -> tuple[DocumentNode, int]:
     """The valid document and its number of tokens. Raises RequestError or a CaseworkError."""
     try:
         tokens = _count_tokens(text, limits)
-        document = parse(text)
+        document = parse(_IndexedSource(text))
     except GraphQLError as error:
         raise RequestError.of(PARSE_FAILED, [error]) from None
     _Expansion(document, limits).check()

@@ -6,9 +6,11 @@ from typing import Any
 from graphql import (
     DocumentNode,
     ExecutionResult,
+    GraphQLError,
     GraphQLResolveInfo,
     GraphQLSchema,
     create_source_event_stream,
+    located_error,
 )
 from graphql.pyutils import Path
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
@@ -81,6 +83,16 @@ class StockExecutor(StrawberryGraphQLCoreExecutionContext):
         if self.run.budget < 0:
             return None
         return super().execute_field(parent_type, source, field_details_list, path, position_context)
+
+    def handle_field_error(
+        self, raw_error: Exception, return_type: Any, field_details_list: Any, path: Path
+    ) -> None:
+        if len(field_details_list) > 1 and not isinstance(raw_error, GraphQLError):
+            # Given several places at once, graphql-core would pass over the source's index of lines.
+            raw_error = located_error(raw_error, None, path.as_list())
+            places = (details.node.loc for details in field_details_list)
+            raw_error.locations = [place.source.get_location(place.start) for place in places]
+        super().handle_field_error(raw_error, return_type, field_details_list, path)
 
     def complete_list_value(self, *arguments: Any, **named: Any) -> Any:
         return [] if self.run.budget < 0 else super().complete_list_value(*arguments, **named)
