@@ -13,6 +13,7 @@ engine = Engine(schema, limits)
 
 EDIT = "mutation($input: Edit!) { edit(input: $input) { id } }"
 EDIT_ALL = "mutation($inputs: [Edit!]!) { editAll(inputs: $inputs) { id } }"
+REPEATING = "mutation($v: JSON) { edit(input: {id: 1, data: [" + "$v " * 100 + "]}) { id } }"
 
 
 def nested(field, depth, leaf="id"):
@@ -55,6 +56,9 @@ OVER = {
     "bulk": (EDIT_ALL, {"inputs": [{"id": "1"}] * 1_001}, "`inputs` has 1,001"),
     "inner list": (EDIT, {"input": {"id": "1", "who": [{"user": "u"}] * 1_001}}, "`who` has 1,001"),
     "JSON size": (EDIT, {"input": {"id": "1", "data": "x" * 300_000}}, "`data` is larger"),
+    "repeated text": (REPEATING, {"v": "x" * 100_000}, "Repeated variables"),
+    "repeated values": (REPEATING, {"v": [1] * 3_000}, "200,000 values"),
+    "repeated default": (REPEATING.replace("JSON", f'JSON = "{"x" * 100_000}"'), None, "Repeated variables"),
     "JSON literal": (
         f"mutation {{ edit(input: {{id: 1, data: {'[' * 33}{']' * 33}}}) {{ id }} }}",
         None,
@@ -77,8 +81,12 @@ def test_refused_before_running(name):
         ("{ items(first: 500) { nodes { id parts { id } } } }", None),
         (EDIT_ALL, {"inputs": [{"id": "1"}] * 1_000}),
         ("mutation { editAll(inputs: [" + '{id: "1", note: "n", rank: 1}' * 1_000 + "]) { id } }", None),
+        (
+            "mutation($n: String) { editAll(inputs: [" + "{id: 1, note: $n}" * 1_000 + "]) { id } }",
+            {"n": "é" * 2_000},
+        ),
     ],
-    ids=["depth", "page", "bulk", "inline bulk"],
+    ids=["depth", "page", "bulk", "inline bulk", "shared note"],
 )
 async def test_at_the_limit_it_runs(query, variables):
     assert "errors" not in json.loads(await engine.prepare(query, variables).execute(ToyContext(World())))

@@ -337,3 +337,16 @@ def test_a_stale_withdrawal_does_not_revive_an_application_that_was_closed_since
     site.supervisor().do("reopen", application.review)
     application.publish(WITHDRAWN, time=long_ago)
     assert application.review["status"] == "CANCELLED"
+
+
+def test_variables_inside_an_event_stand_for_what_was_sent(site):
+    document = """mutation($id: ID!, $time: DateTime!, $programs: [String!]!, $absent: String) {
+        publishEvent(event: {
+            specversion: "1.0", id: $id, source: "/tests", type: "intake.application.submitted"
+            subject: $id, time: $time, dataschema: $absent, data: {programs: $programs, other: [$absent]}
+        }) { disposition error { message } }
+    }"""
+    subject = unique("application")
+    reply = site.system().query(document, id=subject, time=site.now, programs=["snap"])
+    assert reply == {"publishEvent": {"disposition": "APPLIED", "error": None}}
+    assert site.admin().tasks("programs", subjectId=subject) == [{"programs": ["snap"]}]

@@ -1,6 +1,6 @@
 """Turns a request into a call that is ready to run, doing once per document whatever it can."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from typing import Any
 
 import strawberry
@@ -14,10 +14,10 @@ from casework_schema.execution.compiler import Unsupported, compile_roots
 from casework_schema.execution.cost import Estimator, is_sized
 from casework_schema.execution.documents import MAX_ERRORS, read_document
 from casework_schema.execution.errors import RequestError
-from casework_schema.execution.inputs import guard_for
+from casework_schema.execution.inputs import check_repeats, guard_for
 from casework_schema.execution.limits import Limits
 from casework_schema.execution.operation import Operation, Plan
-from casework_schema.execution.selections import Arguments, flatten, select
+from casework_schema.execution.selections import Arguments, flatten, select, variables_in
 
 # Text weighs on the cache too: a token takes about as much memory as this many characters.
 CHARACTERS_PER_TOKEN = 200
@@ -46,6 +46,8 @@ class Engine:
             plan = self._plan(operation, values)
         except GraphQLError as error:
             raise RequestError.of(ErrorCode.INVALID_INPUT, [error]) from None
+        if plan.repeats:
+            check_repeats(plan.repeats, values.coerced, self._limits)
 
         arguments: Arguments = {}
         for selection, guard in plan.with_arguments:
@@ -79,6 +81,7 @@ class Engine:
             return plan
         selections = select(self._schema, operation.root, operation.node, operation.fragments, values)
         every = list(flatten(selections))
+        uses = Counter(variables_in(given.value for each in every for given in each.node.arguments or ()))
         try:
             roots = compile_roots(selections, self._converters, subscription=operation.kind == "subscription")
         except Unsupported:
@@ -87,6 +90,7 @@ class Engine:
             selections,
             [(each, guard_for(each.field.args, self._limits)) for each in every if each.field.args],
             [each for each in every if is_sized(each)],
+            {name: count - 1 for name, count in uses.items() if count > 1},
             roots,
         )
         self._weigh(operation, 1 + len(key) + 2 * len(every))

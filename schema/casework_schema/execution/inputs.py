@@ -66,6 +66,15 @@ def _check_json(value: Any, limits: Limits) -> None:
         level = below
 
 
+def check_repeats(repeats: Mapping[str, int], variables: Mapping[str, Any], limits: Limits) -> None:
+    """Each use of a variable is a copy to check and perhaps to store, however short the request."""
+    copies = [(variables.get(name), count) for name, count in repeats.items()]
+    length = sum(len(msgspec.json.encode(value, enc_hook=str).decode()) * count for value, count in copies)
+    if length > limits.max_body_bytes:
+        raise OverLimit(f"Repeated variables may add at most {limits.max_body_bytes:,} characters.")
+    _check_json([value for value, count in copies for _ in range(count)], limits)
+
+
 def guard_for(fields: Mapping[str, GraphQLArgument | GraphQLInputField], limits: Limits) -> Guard | None:
     """A check of the lists and JSON values among coerced arguments, or None if there can be none."""
     if not _needs_guard(fields, set()):

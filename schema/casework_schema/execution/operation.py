@@ -30,6 +30,8 @@ class Plan:
     selections: list[Selection]
     with_arguments: list[tuple[Selection, Guard | None]]
     sized: list[Selection]
+    # Variables that arguments use more than once, and how many more times.
+    repeats: dict[str, int]
     # None when only the stock executor can run it.
     roots: list[Root] | None
     # The lengths last asked for, and what they cost. Clients seldom vary them.

@@ -1,6 +1,6 @@
 """An operation's fields as a tree, with fragments merged and @skip and @include applied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,11 @@ from graphql import (
     GraphQLList,
     GraphQLObjectType,
     GraphQLSchema,
+    ListValueNode,
+    ObjectValueNode,
     OperationDefinitionNode,
+    ValueNode,
+    VariableNode,
     get_named_type,
     get_nullable_type,
 )
@@ -69,3 +73,14 @@ def flatten(selections: list[Selection]) -> Iterator[Selection]:
     for selection in selections:
         yield selection
         yield from flatten(selection.children or [])
+
+
+def variables_in(values: Iterable[ValueNode]) -> Iterator[str]:
+    """A name for each use of a variable."""
+    for value in values:
+        if isinstance(value, VariableNode):
+            yield value.name.value
+        elif isinstance(value, ListValueNode):
+            yield from variables_in(value.values)
+        elif isinstance(value, ObjectValueNode):
+            yield from variables_in(field.value for field in value.fields)
