@@ -129,7 +129,8 @@ def test_a_wrong_token_is_refused_with_the_cause(site, issuer, changes, cause):
 
 def test_unsigned_and_malformed_tokens_are_refused(site, issuer):
     claims = jwt.decode(issuer.token(), options={"verify_signature": False})
-    for token in (jwt.encode(claims, None, "none"), "a.b.c", "e30.e30.", "nonsense"):
+    quoted = jwt.utils.base64url_encode(rb'{"alg": "HS256", "crit": ["\ud800"]}').decode() + ".e30.AAAA"
+    for token in (jwt.encode(claims, None, "none"), "a.b.c", "e30.e30.", "nonsense", quoted):
         assert bearer(site, token).post(ME).status_code == 401
 
 

@@ -38,6 +38,14 @@ def test_bad_arguments_are_named(site, arguments, named):
     assert "Traceback" not in result.stderr
 
 
+@pytest.mark.parametrize(("user", "role"), [("system", "admin"), ("key:intake", "system")])
+def test_it_prints_no_token_that_the_server_would_refuse(site, user, role):
+    result = site.run("token", user, "--role", role)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert f"{user} is not a person's id" in result.stderr
+    assert site.client(user, role).post("{ now }").status_code == 401
+
+
 def test_without_a_secret_a_private_one_is_made_and_kept(deploy):
     site = deploy(env={"CASEWORK_SECRET": None})
     token = site.run("token", "ana", "--role", "case_worker", check=True).stdout.strip()

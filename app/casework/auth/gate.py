@@ -9,7 +9,7 @@ from casework.auth.oidc import Provider
 from casework.auth.tokens import Identity, is_own, read_token
 from casework.errors import Unauthenticated
 from casework.policy import Queue
-from casework.staff.commands import KEY_PREFIX, SignIn, is_reserved
+from casework.staff.commands import SignIn
 from casework.store.records import Mirror
 from casework.store.writer import Writer
 
@@ -90,16 +90,13 @@ class Gate:
     async def _sign_in(self, identity: Identity) -> Caller:
         user_id, claims = identity.user_id, identity.claims
         roles, groups = frozenset(claims.roles), frozenset(claims.groups)
-        is_person = roles != {Role.SYSTEM}
-        if user_id.startswith(KEY_PREFIX) or (is_person and is_reserved(user_id)):
-            raise Unauthenticated(f"{user_id} is not a person's id.")
         queues = self.queues_open_to(groups) if roles & STAFF else frozenset()
         if Role.ADMIN in roles or Role.SYSTEM in roles:
             queues = frozenset(self._queues)
         caller = Caller(user_id, roles, groups, queues, expires_at=identity.expires_at)
         self.check(caller)
         sign_in = SignIn(user_id=user_id, claims=claims, issued_at=identity.issued_at)
-        if is_person and sign_in.is_news(self._directory.rows.get(user_id)):
+        if roles != {Role.SYSTEM} and sign_in.is_news(self._directory.rows.get(user_id)):
             await self._writer.execute(sign_in, caller)
         return Caller(
             user_id, roles, groups, queues, self._reports_of(caller), expires_at=identity.expires_at

@@ -11,6 +11,7 @@ import msgspec
 from casework.auth.callers import Role
 from casework.checks import SHORT
 from casework.errors import Unauthenticated
+from casework.staff.commands import KEY_PREFIX, is_reserved
 from casework.staff.model import Claims
 
 ISSUER = "casework"
@@ -68,7 +69,11 @@ def read_token(secret: str, token: str) -> Identity:
         )
     except (jwt.PyJWTError, ValueError) as error:
         raise not_valid(error) from None
-    return identity_from(checked)
+    identity = identity_from(checked)
+    user_id, is_person = identity.user_id, identity.claims.roles != (Role.SYSTEM,)
+    if user_id.startswith(KEY_PREFIX) or (is_person and is_reserved(user_id)):
+        raise Unauthenticated(f"{user_id} is not a person's id.")
+    return identity
 
 
 def identity_from(checked: dict[str, Any]) -> Identity:
@@ -83,4 +88,6 @@ def identity_from(checked: dict[str, Any]) -> Identity:
 
 
 def not_valid(error: Exception) -> Unauthenticated:
-    return Unauthenticated(f"The token is not valid: {error}.")
+    # PyJWT may quote the token, whose JSON can hold a lone surrogate.
+    cause = str(error).encode(errors="replace").decode().rstrip(".")
+    return Unauthenticated(f"The token is not valid: {cause}.")
