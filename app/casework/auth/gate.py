@@ -14,6 +14,7 @@ from casework.store.records import Mirror
 from casework.store.writer import Writer
 
 _REMEMBERED_TOKENS = 50_000
+_SWEEP_SECONDS = 60
 
 
 class Gate:
@@ -32,6 +33,7 @@ class Gate:
         self._directory = writer.directory
         self._queues = queues
         self._callers: dict[str, Caller] = {}
+        self._sweep_at = 0.0
         self._reports: dict[str | None, frozenset[str]] = {}
         self._reports_revision = 0
         if provider is not None:
@@ -41,8 +43,7 @@ class Gate:
         caller = self._callers.get(token)
         if caller is None or caller.reports != self._reports_of(caller):
             caller = await self._identify(token)
-            if len(self._callers) >= _REMEMBERED_TOKENS:
-                self._callers.clear()
+            self._make_room()
             self._callers[token] = caller
         self.check(caller)
         return caller
@@ -65,6 +66,16 @@ class Gate:
         """The caller that an API key stands for, while it is in force."""
         key = self._keys.rows.get(key_id)
         return self._key_holder(key, key.digest) if key and not key.objection(key.digest) else None
+
+    def _make_room(self) -> None:
+        """A provider's tokens are long, and each person has a new one every few minutes."""
+        if (now := time()) >= self._sweep_at:
+            self._sweep_at = now + _SWEEP_SECONDS
+            for token, caller in list(self._callers.items()):
+                if caller.expires_at is not None and now >= caller.expires_at:
+                    del self._callers[token]
+        if len(self._callers) >= _REMEMBERED_TOKENS:
+            self._callers.clear()
 
     async def _identify(self, token: str) -> Caller:
         if self._secret is None:
