@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import jwt
@@ -159,6 +160,20 @@ async def test_known_keys_outlast_an_outage_of_the_provider():
         with pytest.raises(Unavailable):
             await provider.read_token(issuer.token(issuer.add_key(), roles=["admin"]))
         assert (await provider.read_token(issuer.token(roles=["admin"]))).user_id == "olga"
+
+
+async def test_a_provider_that_never_finishes_its_answer_is_given_up_on(issuer, monkeypatch):
+    async def trickle(reader, writer):
+        writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: 1000000\r\n\r\n")
+        while not writer.is_closing():
+            writer.write(b" ")
+            await asyncio.sleep(0.01)
+
+    monkeypatch.setattr("casework.auth.oidc._FETCH_SECONDS", 0.2)
+    async with await asyncio.start_server(trickle, "127.0.0.1") as server, asyncio.timeout(10):
+        provider = issuer.provider(jwks_url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}")
+        with pytest.raises(Unavailable):
+            await provider.read_token(issuer.token(roles=["admin"]))
 
 
 async def test_without_a_map_the_system_role_is_not_given():

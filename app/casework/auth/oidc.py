@@ -165,7 +165,11 @@ class Provider:
             await asyncio.sleep(max(0, self._fetched_at + _BETWEEN_FETCHES - monotonic()))
             self._fetched_at = monotonic()
             try:
-                async with httpx.AsyncClient(timeout=_FETCH_SECONDS) as http:
+                # httpx's own timeout starts afresh with every byte.
+                async with (
+                    asyncio.timeout(2 * _FETCH_SECONDS),
+                    httpx.AsyncClient(timeout=_FETCH_SECONDS) as http,
+                ):
                     keys = await self._fetch(http)
             except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
                 log.warning("Cannot fetch the keys of %s: %s", self.issuer, repr(error))
