@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from casework_server.transport import admission
-from casework_server.transport.protocols import LONGEST_HEAD
+from casework_server.transport.protocols import LONGEST_HEAD, LONGEST_URL
 from transport.toy_server import NEWS
 
 GRAPHQL_JSON = "application/graphql-response+json"
@@ -117,6 +117,13 @@ async def exchange(server, *parts):
 async def test_endless_headers_are_refused(server):
     head = b"GET /graphql HTTP/1.1\r\nCookie: ".ljust(LONGEST_HEAD + 1, b"x")
     assert b"headers may be at most" in await exchange(server, head)
+
+
+@pytest.mark.parametrize(("excess", "answer"), [(0, b'{"data":'), (1, b"A URL may be at most 65,535")])
+async def test_a_url_that_is_too_long_is_refused_with_the_cause(server, excess, answer):
+    url = b"/graphql?query=%7B__typename%7D".ljust(LONGEST_URL + excess, b"+")
+    request = b"GET %b HTTP/1.1\r\nAuthorization: Bearer ann\r\nConnection: close\r\n\r\n" % url
+    assert answer in await exchange(server, request)
 
 
 @pytest.mark.parametrize("split", [False, True], ids=["one packet", "body later"])

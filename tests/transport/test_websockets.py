@@ -114,6 +114,10 @@ async def test_an_oversized_frame_closes_the_socket(serve):
     assert await client.close_code() == 1009
 
 
+async def test_an_upgrade_may_carry_long_headers(server):
+    await server.sign_in(additional_headers={"Cookie": "x" * 20_000})
+
+
 async def test_only_listed_origins_and_our_own_may_connect(server):
     await server.sign_in(origin="https://app.example")
     await server.sign_in(origin=f"http://127.0.0.1:{server.port}")

@@ -8,10 +8,15 @@ from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets import http11
 
 from casework_schema.execution import Limits
 
 LONGEST_HEAD = 512 * 1024
+LONGEST_URL = 65_535  # httptools can split no longer one
+
+# An upgrade request is parsed again by websockets, whose own 8 KiB is less than some sites' cookies.
+http11.MAX_LINE_LENGTH = LONGEST_HEAD
 
 
 def uvicorn_options(limits: Limits) -> dict[str, Any]:
@@ -71,6 +76,7 @@ class HTTPProtocol(_DropsStalledClients, HttpToolsProtocol):
     held back and parsed again without the offer.
     """
 
+    url = b""
     _head_bytes = 0
     _held_back = False
     _body_starts: int | None = None
@@ -86,6 +92,11 @@ class HTTPProtocol(_DropsStalledClients, HttpToolsProtocol):
         self._head_bytes = self._head_bytes + len(data) if self.scope and "method" not in self.scope else 0
         if self._head_bytes > LONGEST_HEAD and not self.transport.is_closing():
             self.send_400_response(f"A request's URL and headers may be at most {LONGEST_HEAD:,} bytes.")
+
+    def send_400_response(self, msg: str) -> None:
+        if len(self.url) > LONGEST_URL:
+            msg = f"A URL may be at most {LONGEST_URL:,} bytes. Send long documents with POST."
+        super().send_400_response(msg)
 
     def on_headers_complete(self) -> None:
         if self.parser.should_upgrade() and self._get_upgrade() not in (None, b"websocket"):
