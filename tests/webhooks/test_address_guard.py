@@ -1,6 +1,9 @@
 """The guard is tried on the check itself, and on this test's own loopback server. Nothing else is dialled."""
 
+import asyncio
+import socket
 import ssl
+import struct
 from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -62,6 +65,26 @@ async def test_a_redirect_is_a_failure_and_is_not_followed():
         answer = await send(f"{endpoint.url}/hook?a=1", OWN)
     assert answer == Answer(307, "The endpoint answered 307. Redirects are not followed.", 120)
     assert [request.path for request in endpoint.requests] == ["/hook?a=1"]
+
+
+async def test_a_refused_connection_says_so():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        answer = await send(f"http://127.0.0.1:{ours.getsockname()[1]}", OWN)
+    assert answer.error.startswith("ConnectionRefusedError")
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+async def test_a_reset_connection_says_so(scheme):
+    async def reset(reader, writer):
+        await reader.read(1)
+        at_once = struct.pack("ii", 1, 0)
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+        writer.transport.abort()
+
+    async with await asyncio.start_server(reset, "127.0.0.1") as server:
+        answer = await send(f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}", OWN)
+    assert answer.error.startswith(("ConnectionResetError", "BrokenPipeError"))
 
 
 async def test_the_certificate_is_checked_against_the_name_not_the_address(tmp_path, monkeypatch):

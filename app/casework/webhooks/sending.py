@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -42,7 +43,9 @@ class _GuardedNetwork(httpcore.AsyncNetworkBackend):
                 return await self._network.connect_tcp(address, port, _CONNECT_SECONDS)
             except AddressRefused as refusal:
                 failure = failure or refusal
-            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
+            except httpcore.ConnectTimeout:
+                failure = ConnectionError(f"{address} took no connection in {_CONNECT_SECONDS} seconds")
+            except httpcore.ConnectError as error:
                 failure = error
         raise failure or OSError(f"{host} has no address")
 
@@ -78,7 +81,7 @@ class Sender:
         except TimeoutError:
             error = f"No answer in {self._timeout:g} seconds."
         except Exception as failure:  # whatever an endpoint does, it is that delivery's failure alone
-            error = f"{type(failure).__name__}: {failure}"[:300]
+            error = _explained(failure)[:300]
         return answer or Answer(None, error)
 
     @asynccontextmanager
@@ -105,6 +108,17 @@ class Sender:
             keepalive_expiry=2,
             network_backend=self._networks[is_encrypted],
         )
+
+
+def _explained(failure: BaseException) -> str:
+    """httpcore's and anyio's errors often say nothing, and wrap the system's, which does."""
+    cause: BaseException | None = failure
+    while cause is not None:
+        if isinstance(cause, OSError) and cause.errno and not isinstance(cause, ssl.SSLWantReadError):
+            failure = cause
+            break
+        cause = cause.__cause__ or cause.__context__
+    return f"{type(failure).__name__}: {str(failure) or 'the connection was closed'}"
 
 
 def _answer(response: httpcore.Response) -> Answer:
