@@ -3,19 +3,21 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from casework.auth.gate import Gate
 from casework.auth.keys import ApiKey
 from casework.auth.oidc import Provider
 from casework.errors import Unavailable
 from casework.feed.tail import Feed
-from casework.feed.wakeups import Wakeups
 from casework.policy import Policy, Queue
 from casework.store.clock import Clock, Head
 from casework.store.dialect import Database
 from casework.store.records import SHELVES, USERS, Mirror
 from casework.store.writer import Writer
+
+if TYPE_CHECKING:
+    from casework.feed.wakeups import Wakeups
 
 # How late a process may hear of another's commit when no wake-up reaches it.
 _POLL_SECONDS = 0.05
@@ -28,7 +30,7 @@ class Service:
         db: Database,
         policy: Policy,
         queues: dict[str, Queue],
-        wakeups: Wakeups | None,
+        wakeups: "Wakeups | None",
         secret: str | None,
         provider: Provider | None = None,
     ) -> None:

@@ -18,6 +18,7 @@ from casework.errors import CaseworkError, SetupError
 
 Child = Callable[[int, socket.socket], None]
 
+SHUTDOWN_SECONDS = 10  # for requests under way
 _READY = b"\n"
 _STOPPED = "A server process stopped, so the others were stopped too."
 
@@ -36,9 +37,7 @@ def take_connections(channel: socket.socket) -> list[socket.socket] | None:
     return [socket.socket(fileno=descriptor) for descriptor in descriptors] if message else None
 
 
-def run_children(
-    count: int, child: Child, listener: socket.socket, ready: Callable[[], None], grace_seconds: float
-) -> None:
+def run_children(count: int, child: Child, listener: socket.socket, ready: Callable[[], None]) -> None:
     """Until SIGINT or SIGTERM. If one child dies, all stop: restarting is the service manager's job."""
     if not hasattr(socket, "send_fds"):
         raise SetupError("--processes is not available on this system. Start several servers instead.")
@@ -64,7 +63,7 @@ def run_children(
             signal.signal(number, signal.SIG_IGN)
         for opened in (listener, *channels):
             opened.close()
-        give_up_at = monotonic() + grace_seconds
+        give_up_at = monotonic() + SHUTDOWN_SECONDS + 5
         for process in children:
             process.join(max(0, give_up_at - monotonic()))
             process.kill()

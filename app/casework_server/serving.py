@@ -5,9 +5,8 @@ import gc
 import math
 import signal
 import socket
-import sys
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from functools import partial
 from types import FrameType
 from typing import Any
@@ -20,40 +19,17 @@ from casework.service import Service, in_background
 from casework_schema.execution import Limits
 from casework_server import logs
 from casework_server.app import App
+from casework_server.listening import BACKLOG
 from casework_server.metrics import serving_metrics
 from casework_server.pages import Pages
-from casework_server.processes import report_ready, take_connections
+from casework_server.processes import SHUTDOWN_SECONDS, take_connections
 from casework_server.running import open_tracing, run
 from casework_server.settings import PREFIX, Settings, from_environment
 from casework_server.transport import uvicorn_options
 from casework_server.wiring import duties, open_service
 from casework_workers.duties import keep_watch, run_here
 
-__all__ = ["SHUTDOWN_SECONDS", "address", "listen", "read_limits", "run", "run_child", "run_process", "serve"]
-
-SHUTDOWN_SECONDS = 10
-_BACKLOG = 4096
 _KEEP_ALIVE_SECONDS = 75  # longer than common proxies keep an idle connection, so they never race its closing
-
-
-def listen(host: str, port: int) -> socket.socket:
-    if sys.platform != "win32":
-        import resource
-
-        # The usual soft limit, 1,024, is fewer sockets than one office opens.
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    except (OSError, TypeError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
-        raise SetupError(f"Cannot listen on {host} port {port}: {cause}.") from None
-
-
-def address(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def read_limits() -> Limits:
@@ -72,7 +48,7 @@ class _Server(uvicorn.Server):
             "lifespan": "off",
             "log_config": None,
             "proxy_headers": False,
-            "backlog": _BACKLOG,
+            "backlog": BACKLOG,
             "timeout_keep_alive": _KEEP_ALIVE_SECONDS,
             "timeout_graceful_shutdown": SHUTDOWN_SECONDS,
         }
@@ -164,9 +140,6 @@ def run_process(
         async with open_service(settings, sandbox=sandbox) as service:
             await serve(service, settings, listener, Pages(settings), ready, child)
 
+    read_limits()  # refused before the database is touched
     logs.configure(settings)
     run(main())
-
-
-def run_child(settings: Settings, sandbox: bool, number: int, channel: socket.socket) -> None:
-    run_process(settings, sandbox, channel, partial(report_ready, channel), number)

@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from casework.feed.wakeups import Wakeups
 from casework.mail.notices import queue_notices
 from casework.service import Service
 from casework.store.startup import adopt_policy, mark_mode
@@ -31,7 +30,11 @@ async def open_service(settings: Settings, *, sandbox: bool | None = None) -> As
     async with open_database(settings, create=True) as db:
         if sandbox is not None:
             await mark_mode(db, sandbox)
-        wakeups = Wakeups(settings.redis_url) if settings.redis_url else None
+        wakeups = None
+        if settings.redis_url:
+            from casework.feed.wakeups import Wakeups  # redis is large
+
+            wakeups = Wakeups(settings.redis_url)
         service = Service(db, policy, await adopt_policy(db, policy), wakeups, secret, provider)
         if mail.smtp_url:
             service.writer.followers.append(queue_notices)

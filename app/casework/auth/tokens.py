@@ -1,11 +1,13 @@
-"""Casework's own signed tokens."""
+"""Casework's own signed tokens.
+
+PyJWT loads `cryptography`, which is large, so it is imported only where a token is read or made.
+"""
 
 from collections.abc import Iterable
 from datetime import timedelta
 from time import time
 from typing import Annotated, Any, NamedTuple
 
-import jwt
 import msgspec
 
 from casework.auth.callers import Role
@@ -47,6 +49,8 @@ def issue_token(
     name: str | None = None,
     email: str | None = None,
 ) -> str:
+    import jwt
+
     now = time()
     payload = {"iss": ISSUER, "sub": user, "iat": now, "exp": now + ttl.total_seconds()}
     details = {"roles": list(roles), "groups": list(groups), "name": name, "email": email}
@@ -55,6 +59,8 @@ def issue_token(
 
 def is_own(token: str) -> bool:
     """Which way to check it. Only Casework's own tokens are signed with a shared key."""
+    import jwt
+
     try:
         return jwt.get_unverified_header(token).get("alg") == _ALGORITHM
     except (jwt.PyJWTError, ValueError) as error:
@@ -62,6 +68,8 @@ def is_own(token: str) -> bool:
 
 
 def read_token(secret: str, token: str) -> Identity:
+    import jwt
+
     try:
         # The gate checks expiry, to the instant and on every use.
         checked = jwt.decode(

@@ -11,8 +11,10 @@ import click
 from casework_server import logs
 from casework_server.demo_office import PEOPLE, Office, demo_tokens
 from casework_server.demo_seed import seed
+from casework_server.listening import address, listen
 from casework_server.pages import Demo, DemoPerson, Pages
-from casework_server.serving import address, listen, run, serve
+from casework_server.running import run
+from casework_server.serving import serve
 from casework_server.settings import PREFIX, Settings
 from casework_server.wiring import open_service
 
