@@ -17,6 +17,7 @@ from casework.intake.model import Receipt
 from casework.service import Service
 from casework_schema.execution import BadRequest, Limits, decode_json
 from casework_server.transport import GraphQLEndpoint, HTTPRefusal, error_response
+from casework_server.transport.requests import split_media_type
 from casework_server.transport.responses import JSON, REFUSAL_STATUS, TooLarge
 
 _STRUCTURED = "application/cloudevents+json"
@@ -56,7 +57,7 @@ def _consent(request: Request) -> Response:
 
 
 def _events(request: Request, body: bytes, limits: Limits) -> tuple[list[Any], bool]:
-    media_type = _media_type(request.headers.get("content-type", ""))
+    media_type, _ = split_media_type(request.headers.get("content-type", ""))
     if "ce-specversion" in request.headers and not media_type.startswith("application/cloudevents"):
         events, is_batch = [_from_binary(request, media_type, body, limits)], False
     elif media_type in (_STRUCTURED, _BATCH, JSON):
@@ -74,10 +75,6 @@ def _events(request: Request, body: bytes, limits: Limits) -> tuple[list[Any], b
     return [_with_plain_data(event, limits) for event in events], is_batch
 
 
-def _media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
-
-
 def _is_json(media_type: str) -> bool:
     return not media_type or media_type.endswith(("/json", "+json"))
 
@@ -86,7 +83,7 @@ def _with_plain_data(event: Any, limits: Limits) -> Any:
     """SDKs and brokers that hold JSON as bytes send it as `data_base64`."""
     match event:
         case {"data_base64": str(encoded), **rest} if rest.get("data") is None:
-            if _is_json(_media_type(str(rest.get("datacontenttype") or ""))):
+            if _is_json(split_media_type(str(rest.get("datacontenttype") or ""))[0]):
                 with suppress(ValueError, CaseworkError):  # refused later, if its type needs the data
                     return rest | {"data": decode_json(b64decode(encoded, validate=True), limits)}
     return event

@@ -7,7 +7,8 @@ from click.testing import CliRunner
 from casework.deadlines.calendar import Calendar, ClockKind
 from casework.errors import SetupError
 from casework.policy import BUILT_IN, Facts, Queue, SlaType, built_in_policy, holds, parse_policy
-from casework_server.commands.policy import command, load_policy
+from casework_server.cli import main
+from casework_server.commands.policy import load_policy
 
 COUNTY = """
 [[queues]]
@@ -156,22 +157,22 @@ def test_a_file_saved_on_windows_means_the_same(tmp_path):
 
 def test_init_writes_the_built_in_policy_and_never_overwrites(tmp_path):
     path = tmp_path / "policy.toml"
-    assert CliRunner().invoke(command, ["init", str(path)]).exit_code == 0
+    assert CliRunner().invoke(main, ["policy", "init", str(path)]).exit_code == 0
     assert load_policy(path) == built_in_policy()
     path.write_text(COUNTY)
-    again = CliRunner().invoke(command, ["init", str(path)])
+    again = CliRunner().invoke(main, ["policy", "init", str(path)])
     assert (again.exit_code, path.read_text()) == (1, COUNTY)
     assert "exists" in again.output
 
 
 def test_check_says_what_a_policy_means_or_what_is_wrong(tmp_path):
     path = tmp_path / "policy.toml"
-    assert "No such file" in CliRunner().invoke(command, ["check", str(path)]).output
+    assert "No such file" in CliRunner().invoke(main, ["policy", "check", str(path)]).output
     path.write_text(COUNTY)
-    result = CliRunner().invoke(command, ["check"], env={"CASEWORK_POLICY": str(path)})
+    result = CliRunner().invoke(main, ["policy", "check"], env={"CASEWORK_POLICY": str(path)})
     assert result.exit_code == 0
     assert "kings is open to kings-staff. New tasks go to the least-loaded member, up to 15" in result.output
     assert "still pending after 72 hours on the business clock is escalated" in result.output
     path.write_text("colour = 1")
-    result = CliRunner().invoke(command, ["check", str(path)])
+    result = CliRunner().invoke(main, ["policy", "check", str(path)])
     assert (result.exit_code, result.output) == (1, f"Error: Policy {path}: colour: unknown key\n")

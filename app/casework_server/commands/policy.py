@@ -48,9 +48,6 @@ def init(path: Path) -> None:
 @click.argument("path", type=click.Path(path_type=Path), required=False, envvar="CASEWORK_POLICY")
 def check(path: Path | None) -> None:
     """Check the policy at PATH (else CASEWORK_POLICY, else the built-in one) and say what it means."""
-    try:
-        policy = load_policy(path)
-    except SetupError as error:
-        raise click.ClickException(error.message) from None
+    policy = load_policy(path)
     heading = "The policy is valid." if path else "No file was named, so this is the built-in policy."
     click.echo(f"{heading} Events decided under it carry the id {policy.id}.\n\n{explain(policy)}")

@@ -62,7 +62,7 @@ async def read_body(receive: Receive, declared: bytes, limit: int) -> bytes:
 
 @lru_cache(maxsize=64)
 def require_json(content_type: bytes) -> None:
-    media_type, options = _media_type(content_type.decode("latin-1"))
+    media_type, options = split_media_type(content_type.decode("latin-1"))
     if media_type != JSON or options.get("charset", "utf-8") not in ("utf-8", "utf8"):
         raise HTTPRefusal(415, f"Send the body in UTF-8 with `Content-Type: {JSON}`.")
 
@@ -71,7 +71,7 @@ def require_json(content_type: bytes) -> None:
 def accepted(accept: bytes) -> Accepted:
     quality: dict[str, float] = {}
     for entry in (accept.decode("latin-1") or JSON).split(","):
-        media_type, options = _media_type(entry)
+        media_type, options = split_media_type(entry)
         try:
             quality[media_type] = float(options.get("q", 1))
         except ValueError:
@@ -82,7 +82,7 @@ def accepted(accept: bytes) -> Accepted:
     return Accepted(json, quality.get(EVENT_STREAM, 0) > 0, quality.get("text/html", 0) > 0)
 
 
-def _media_type(text: str) -> tuple[str, dict[str, str]]:
+def split_media_type(text: str) -> tuple[str, dict[str, str]]:
     media_type, *options = text.lower().split(";")
     pairs = (option.partition("=") for option in options)
     return media_type.strip(), {name.strip(): value.strip(' "') for name, _, value in pairs}
