@@ -9,7 +9,7 @@ import pytest
 @pytest.mark.parametrize(
     ("module", "unused"),
     [
-        ("commands.worker", {"cryptography", "graphql", "httpx", "starlette", "uvicorn"}),
+        ("commands.worker", {"graphql", "httpx", "starlette", "uvicorn"}),
         ("commands.serve", {"casework.service", "graphql", "sqlalchemy", "uvicorn"}),
         ("serving", {"alembic", "arq", "httpx", "openpyxl", "redis"}),
     ],

@@ -10,6 +10,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import jwt
 import msgspec
 
 from casework.auth.callers import Role
@@ -79,8 +80,6 @@ class Provider:
     _is_reachable: bool = False
 
     async def read_token(self, token: str) -> Identity:
-        import jwt  # large, so left out of processes that take no tokens
-
         try:
             claims = await self._verified(token)
         except (jwt.PyJWTError, ValueError) as error:
@@ -117,8 +116,6 @@ class Provider:
         return identity
 
     async def _verified(self, token: str) -> dict[str, Any]:
-        import jwt
-
         unchecked = jwt.decode_complete(token, options={"verify_signature": False})
         algorithm, key_id = unchecked["header"].get("alg"), unchecked["header"].get("kid")
         if algorithm not in self.algorithms:
@@ -136,8 +133,6 @@ class Provider:
         raise ValueError("none of the provider's keys signed it")
 
     def _decode(self, token: str, algorithm: str, key_id: str | None) -> dict[str, Any] | None:
-        import jwt
-
         for key in self._keys:
             fits = key.get("use", "sig") == "sig" and key.get("alg", algorithm) == algorithm
             if fits and key_id in (None, key.get("kid")):

@@ -1,13 +1,11 @@
-"""Casework's own signed tokens.
-
-PyJWT loads `cryptography`, which is large, so it is imported only where a token is read or made.
-"""
+"""Casework's own signed tokens."""
 
 from collections.abc import Iterable
 from datetime import timedelta
 from time import time
 from typing import Annotated, Any, NamedTuple
 
+import jwt
 import msgspec
 
 from casework.auth.callers import Role
@@ -49,8 +47,6 @@ def issue_token(
     name: str | None = None,
     email: str | None = None,
 ) -> str:
-    import jwt
-
     now = time()
     payload = {"iss": ISSUER, "sub": user, "iat": now, "exp": now + ttl.total_seconds()}
     details = {"roles": list(roles), "groups": list(groups), "name": name, "email": email}
@@ -59,8 +55,6 @@ def issue_token(
 
 def is_own(token: str) -> bool:
     """Which way to check it. Only Casework's own tokens are signed with a shared key."""
-    import jwt
-
     try:
         return jwt.get_unverified_header(token).get("alg") == _ALGORITHM
     except (jwt.PyJWTError, ValueError) as error:
@@ -68,8 +62,6 @@ def is_own(token: str) -> bool:
 
 
 def read_token(secret: str, token: str) -> Identity:
-    import jwt
-
     try:
         # The gate checks expiry, to the instant and on every use.
         checked = jwt.decode(
