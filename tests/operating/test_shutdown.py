@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 from collections import Counter
 from contextlib import ExitStack, closing
 
@@ -69,6 +70,30 @@ def test_a_request_under_way_is_finished_and_streams_are_told_to_reconnect(deplo
     assert '"level":"error"' not in server.log
     assert "Traceback" not in server.log
     assert site.sql("SELECT id FROM tasks") == [(task["id"],)]
+
+
+@pytest.mark.only("sqlite")
+def test_a_mutation_sent_as_an_event_stream_is_answered(deploy):
+    """graphql-sse would send it again if its stream were cut."""
+    site = deploy()
+    server = site.servers[0]
+    headers = site.system().headers | {"Content-Type": "application/json", "Accept": "text/event-stream"}
+    with (
+        closing(sqlite3.connect(site.sqlite_path)) as obstacle,
+        site.worker().subscribe("subscription { inboxUpdated { ids } }", protocol="sse") as inbox,
+    ):
+        inbox.next()
+        obstacle.execute("BEGIN IMMEDIATE")
+        with site.http.stream("POST", f"{site.url}/graphql", content=CREATE, headers=headers) as response:
+            server.popen.terminate()
+            with pytest.raises(SubscriptionEnded):
+                inbox.next()
+            obstacle.rollback()
+            answer = response.read().decode()
+    assert server.popen.wait(30) == 0
+    ((task_id,),) = site.sql("SELECT id FROM tasks")
+    assert task_id in answer
+    assert "event: complete" in answer
 
 
 @pytest.mark.only("sqlite")

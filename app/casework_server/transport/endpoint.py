@@ -56,7 +56,7 @@ class GraphQLEndpoint:
         return len(self._admission.streams)
 
     def close_streams(self) -> None:
-        """Start closing every stream, in a way that tells its client to reconnect."""
+        """Start closing every socket and subscription, in a way that tells its client to reconnect."""
         for stream in self._admission.streams:
             stream.close(None)
 
@@ -134,7 +134,8 @@ class GraphQLEndpoint:
                 raise call
             await self._operations.stream(call, caller, deliver)
 
-        stream = EventStream(caller, receive, send)
+        is_subscription = isinstance(call, Call) and call.kind == "subscription"
+        stream = EventStream(caller, receive, send, is_subscription=is_subscription)
         with self._admission.watch(stream):
             await stream.serve(operate, self._limits.heartbeat_seconds)
 

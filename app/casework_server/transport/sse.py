@@ -22,14 +22,16 @@ COMPLETE = b"event: complete\ndata:\n\n"
 
 
 class EventStream:
-    def __init__(self, caller: Caller, receive: Receive, send: Send) -> None:
+    def __init__(self, caller: Caller, receive: Receive, send: Send, *, is_subscription: bool) -> None:
         self.caller: Caller | None = caller
         self._receive = receive
         self._send = send
+        self._is_subscription = is_subscription
         self._closed: asyncio.Future[Exception | None] = asyncio.get_running_loop().create_future()
 
     def close(self, reason: Exception | None) -> None:
-        if not self._closed.done():
+        # A stopping server finishes a mutation: cut off, it would commit and then be sent again.
+        if not self._closed.done() and (reason or self._is_subscription):
             self._closed.set_result(reason)
 
     async def serve(self, operate: Callable[[Deliver], Awaitable[None]], heartbeat_seconds: float) -> None:
