@@ -73,6 +73,27 @@ def test_approvals_and_their_escalations_go_to_the_delegate_but_never_to_the_req
     assert len(site.worker(approver).inbox()) == 1
 
 
+def test_an_approval_does_not_go_to_a_delegate_who_is_not_staff(site):
+    requester, approver, admin = people(3)
+    site.admin(admin).query("{ me { id } }")
+    away(site, approver, admin)
+    ask(site, requester, approver)
+    assert len(site.worker(approver).inbox()) == 1
+
+
+def test_naming_a_delegate_does_not_open_a_closed_queue_to_them(shared_office):
+    sam = shared_office.supervisor(groups=["fraud"])
+    for groups in ([], ["fraud"]):
+        ana, ben = people(2)
+        delegate = shared_office.worker(ben, groups=groups)
+        delegate.query("{ me { id } }")
+        away(shared_office, ana, ben, by=shared_office.worker(ana, groups=["fraud"]))
+        task = sam.do("assign", sam.create(queueId="closed"), assignedToId=ana)
+        assert task["assignedToId"] == (ben if groups else ana)
+        assert bool(delegate.task(task)) == bool(groups)
+        assert sam.do("assign", sam.create(), assignedToId=ana)["assignedToId"] == ben
+
+
 def test_work_is_not_handed_over_to_someone_whose_delegate_is_the_leaver(site):
     leaver, ben = people(2)
     task = bring_to(site, "IN_PROGRESS", holder=site.worker(leaver))

@@ -1,5 +1,7 @@
 """A checked policy. Field names are the policy file's keys."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from casework.deadlines.calendar import Calendar, ClockKind
@@ -36,6 +38,9 @@ class Queue(Section, frozen=True):
     groups: tuple[str, ...] = ()
     # When set, a new task goes to the least-loaded member who holds fewer open tasks than this.
     push_cap: int | None = None
+
+    def is_open_to(self, groups: Iterable[str]) -> bool:
+        return not self.groups or not set(self.groups).isdisjoint(groups)
 
 
 class RoutingRule(Section, frozen=True):

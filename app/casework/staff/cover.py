@@ -43,7 +43,7 @@ def cover_for(
 ) -> Cover:
     """The first delegate who is present, if they may take the work. Otherwise it stays where it was sent."""
     for delegate in delegates(directory, user_id, now):
-        if delegate.absence_at(now) is None and delegate.active and fits(delegate):
+        if delegate.absence_at(now) is None and delegate.active and delegate.may_be_staff and fits(delegate):
             # Not the absence's own reason: why someone is away is not for every reader of a task.
             return Cover(delegate.id, {"delegatedFrom": user_id, "delegationReason": "absent"})
     return Cover(user_id, {})

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from casework.auth.callers import Role
+from casework.auth.callers import STAFF, Role
 
 
 class Absence(Struct, frozen=True, omit_defaults=True):
@@ -36,6 +36,11 @@ class User(Struct, frozen=True, omit_defaults=True):
     # The last token's claims. An admin's edit stands until a newer token says something different.
     claims: Claims | None = None
     claims_issued_at: float = 0
+
+    @property
+    def may_be_staff(self) -> bool:
+        """People whose roles are not known yet are taken on trust."""
+        return not self.roles or not STAFF.isdisjoint(self.roles)
 
     def absence_at(self, time: datetime) -> Absence | None:
         return next((absence for absence in self.absences if absence.start <= time < absence.end), None)

@@ -6,12 +6,12 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from casework.approvals.seats import hand_over
-from casework.auth.callers import STAFF, Caller, Role
+from casework.auth.callers import Caller, Role
 from casework.change import Change, Needs
 from casework.checks import LONG, optional_text, required_text
 from casework.errors import invalid, wrong_state
 from casework.staff.commands import is_reserved
-from casework.staff.cover import cover_for
+from casework.staff.cover import Cover, cover_for
 from casework.staff.model import User
 from casework.tasks.access import TaskCommand
 from casework.tasks.actions import Action
@@ -49,10 +49,9 @@ class Assign(TaskCommand, frozen=True, kw_only=True):
             task = replace(task, assigned_to_id=None)
         elif self.assigned_to_id is not UNSET:
             user_id = required_text("assignedToId", self.assigned_to_id)
-            directory = change.directory()
-            if why := _unfit(task, user_id, directory.get(user_id)):
+            if why := _unfit(task, user_id, change.directory().get(user_id)):
                 raise invalid("assignedToId", f"{user_id} {why}.")
-            cover = cover_for(directory, user_id, change.now, lambda user: not _unfit(task, user.id, user))
+            cover = _cover(change, task, user_id)
             data |= cover.explanation
             task = replace(task, assigned_to_id=cover.user_id, group=None)
 
@@ -66,6 +65,17 @@ class Assign(TaskCommand, frozen=True, kw_only=True):
         return task
 
 
+def _cover(change: Change, task: Task, user_id: str) -> Cover:
+    queue = change.policy.queues.get(task.queue_id or "")
+
+    def fits(delegate: User) -> bool:
+        # People pick their own delegates, and only a supervisor may show an outsider a closed queue's task.
+        may_see = queue is None or queue.is_open_to(delegate.groups)
+        return may_see and not _unfit(task, delegate.id, delegate)
+
+    return cover_for(change.directory(), user_id, change.now, fits)
+
+
 def _unfit(task: Task, user_id: str, user: User | None) -> str | None:
     """Why someone could not work a task. People who have never signed in are taken on trust."""
     if user_id in task.barred_ids:
@@ -76,7 +86,7 @@ def _unfit(task: Task, user_id: str, user: User | None) -> str | None:
         return None
     if not user.active:
         return "is deactivated"
-    if user.roles and STAFF.isdisjoint(user.roles):
+    if not user.may_be_staff:
         return "is not a case worker or supervisor"
     if user.roles and task.task_type == DETERMINATION and Role.SUPERVISOR not in user.roles:
         return "is not a supervisor"

@@ -31,12 +31,11 @@ def push(change: Change, task: Task) -> Task:
 
 def _members(change: Change, queue: Queue, role: Role) -> list[str]:
     """In order of id, which settles a tie."""
-    groups = set(queue.groups)
     return sorted(
         user.id
         for user in change.directory().values()
         if user.active
         and role in user.roles
-        and not (groups and groups.isdisjoint(user.groups))
+        and queue.is_open_to(user.groups)
         and user.absence_at(change.now) is None
     )
