@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
 from typing import Annotated, Any, NamedTuple
 
 import strawberry
@@ -78,19 +77,22 @@ class Mutation:
         info: Info, input: Annotated[HandOverWorkInput, argument("What to move.")]
     ) -> _HandedOver:
         service, caller = info.context.service, info.context.caller
+        to_ids = tuple(input.to_user_ids or ())
         try:
             if not caller.is_supervisor:
                 raise forbidden("Only a supervisor may hand over a person's work.")
             required_text("reason", input.reason, LONG)
-            if input.from_user_id in (input.to_user_ids or ()):
+            for to_id in to_ids:
+                required_text("toUserIds", to_id)
+            if input.from_user_id in to_ids:
                 raise invalid("toUserIds", "The work cannot go to the person who has it.")
         except Refusal as refusal:
             return _HandedOver([], [], user_error(refusal))
         held = lists.task_list(caller, lists.TaskFilter(status=OPEN, assigned_to_id=input.from_user_id))
         ids = [task.id async for page in lists.read_all(service.db, held, MAX_PAGE) for task in page]
         commands = [
-            HandOver(id=task_id, from_id=input.from_user_id, to_id=to_id, reason=input.reason)
-            for task_id, to_id in zip(ids, cycle(input.to_user_ids or [None]), strict=False)
+            HandOver(id=task_id, from_id=input.from_user_id, to_ids=to_ids, turn=turn, reason=input.reason)
+            for turn, task_id in enumerate(ids)
         ]
         outcomes = dict(zip(ids, await service.writer.execute_many(commands, caller), strict=True))
         refused = {

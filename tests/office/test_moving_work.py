@@ -59,6 +59,19 @@ def test_work_returns_to_its_queue_unless_it_needs_a_named_recipient(site):
     assert sam.events(tasks["PENDING_REVIEW"])[-1]["data"]["reason"] == "Leaving"
 
 
+def test_a_recipient_who_may_not_take_a_task_is_passed_over_for_the_next(site):
+    sam, reviewer, leaver, subject = site.supervisor(), site.supervisor(unique()), unique(), unique()
+    reviewer.do("claim", sam.create(taskType="application_review", subjectId=subject))
+    task = sam.do(
+        "assign", sam.create(taskType="determination_approval", subjectId=subject), assignedToId=leaver
+    )
+    (left,) = hand_over(sam, leaver, reviewer.id)["refused"]
+    assert left["error"] == {"code": "INVALID_INPUT", "field": "toUserIds"}
+    assert hand_over(sam, leaver, "tom", " ")["error"]["field"] == "toUserIds"
+    assert hand_over(sam, leaver, reviewer.id, "tom")["refused"] == []
+    assert sam.task(task)["assignedToId"] == "tom"
+
+
 def test_only_a_supervisor_hands_over_and_not_to_the_same_person(site):
     leaver = site.worker(unique())
     task = bring_to(site, "IN_PROGRESS", holder=leaver)

@@ -21,6 +21,8 @@ from casework.tasks.history import save
 from casework.tasks.model import DETERMINATION, WAITING, Status, Task
 from casework.tasks.routing import check_queue, route
 
+_OBJECTIONS_SHOWN = 5
+
 
 class Assign(TaskCommand, frozen=True, kw_only=True):
     assigned_to_id: str | UnsetType | None = UNSET
@@ -97,7 +99,8 @@ class HandOver(TaskCommand, frozen=True, kw_only=True):
     """One task's part in moving all of a person's work: to a recipient, or back to its queue."""
 
     from_id: str
-    to_id: str | None
+    to_ids: tuple[str, ...]
+    turn: int  # counted round `to_ids`
     reason: str
 
     def declare(self, needs: Needs, actor: Caller) -> None:
@@ -106,15 +109,24 @@ class HandOver(TaskCommand, frozen=True, kw_only=True):
 
     def decide(self, change: Change) -> Task:
         task = self.task_for(change, Action.ASSIGN)
-        required_text("reason", self.reason, LONG)
         if task.assigned_to_id != self.from_id:
             raise wrong_state(f"The task is no longer held by {self.from_id}.")
-        if self.to_id is None:
+        if not self.to_ids:
             if task.status is Status.IN_PROGRESS:
                 return Act(id=self.id, action=Action.RELEASE, reason=self.reason).decide(change)
             if task.approval_id is not None or task.status not in (Status.PENDING, Status.ESCALATED):
                 raise invalid("toUserIds", "A waiting, in-review or approval task needs a named recipient.")
-        task = Assign(id=self.id, assigned_to_id=self.to_id, reason=self.reason).decide(change)
-        if task.assigned_to_id == self.from_id:
-            raise invalid("toUserIds", f"{self.to_id} is away, and their work goes to {self.from_id}.")
-        return task
+        to_id = self._recipient(change, task) if self.to_ids else None
+        return Assign(id=self.id, assigned_to_id=to_id, reason=self.reason).decide(change)
+
+    def _recipient(self, change: Change, task: Task) -> str:
+        """The one whose turn it is, or the next who may take the task."""
+        first, objections = self.turn % len(self.to_ids), []
+        for user_id in self.to_ids[first:] + self.to_ids[:first]:
+            if why := _unfit(task, user_id, change.directory().get(user_id)):
+                objections.append(f"{user_id} {why}.")
+            elif _cover(change, task, user_id).user_id == self.from_id:
+                objections.append(f"{user_id} is away, and their work goes to {self.from_id}.")
+            else:
+                return user_id
+        raise invalid("toUserIds", " ".join(objections[:_OBJECTIONS_SHOWN]))
