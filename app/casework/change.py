@@ -66,13 +66,19 @@ class State:
         if task.subject_id is not None:
             self.by_subject[task.subject_id][task.id] = None
 
+    def loads_after(self, change: "Change") -> dict[str, int]:
+        loads = self.loads.copy()
+        for task in change.tasks.values():
+            for held, step in ((self.tasks.get(task.id), -1), (task, 1)):
+                if held and held.is_open and held.assigned_to_id in loads:
+                    loads[held.assigned_to_id] += step
+        return loads
+
     def apply(self, change: "Change") -> None:
         """Make an accepted change visible to the commands after it in the batch."""
+        if self.loads:
+            self.loads = self.loads_after(change)
         for task in change.tasks.values():
-            if self.loads:
-                for held, step in ((self.tasks.get(task.id), -1), (task, 1)):
-                    if held and held.is_open and held.assigned_to_id in self.loads:
-                        self.loads[held.assigned_to_id] += step
             self.add(task)
         for key, record in change.records.items():
             self.records[key] = record

@@ -132,3 +132,6 @@ def test_new_tasks_are_pushed_to_the_least_loaded_present_member_up_to_the_cap(d
     assert sorted(filter(None, holders)) == ["ana", "ben"]
     bring_to(site, "COMPLETED", first, ana)
     assert site.system().create()["assignedToId"] == "ana"
+
+    ana.do("complete", ana.do("claim", ana.inbox()[0]), createFollowUp=True)
+    assert len(ana.inbox()) == 2, "The follow-up takes the place that its parent left."

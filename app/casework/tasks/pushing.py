@@ -16,7 +16,7 @@ def push(change: Change, task: Task) -> Task:
     change.lock("push")  # or two servers could both fill someone's last place
     role = Role.SUPERVISOR if task.task_type == DETERMINATION else Role.CASE_WORKER
     members = change.team((queue.name, role), lambda: _members(change, queue, role))
-    loads = change.state.loads
+    loads = change.state.loads_after(change)  # a follow-up's parent no longer counts
     if task.barred_ids:
         members = [user_id for user_id in members if user_id not in task.barred_ids]
     user_id = min(members, key=loads.__getitem__, default=None)
