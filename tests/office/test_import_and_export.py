@@ -57,6 +57,20 @@ def test_any_fault_stops_the_whole_import(office):
     assert office.admin().tasks() == []
 
 
+def test_an_import_does_not_quietly_use_other_settings_than_the_servers(office):
+    path = office.folder / "backlog.csv"
+    path.write_text(BACKLOG)
+    result = office.run("import", path, env={"CASEWORK_POLICY": None})
+    assert (result.returncode, "Set CASEWORK_POLICY" in result.stderr) == (1, True)
+    assert office.admin().tasks() == []
+    assert sorted(office.sql("SELECT id FROM queues")) == [("closed",), ("open",)]
+
+    elsewhere = {"CASEWORK_POLICY": None, "CASEWORK_DATABASE_URL": None, "CASEWORK_REDIS_URL": None}
+    elsewhere["CASEWORK_DATA_DIR"] = office.folder / "mistyped"
+    assert "Making a new database" in office.run("import", path, env=elsewhere, check=True).stderr
+    assert office.run("import", path, env=elsewhere, check=True).stderr == ""
+
+
 def test_export_keeps_formulas_as_text_in_csv_and_values_exact_in_json_lines(office):
     names = ["=1+1", " @SUM(A1)", "-2", 'Zoë, "Z"\nsecond line']
     tasks = [office.system().create(name=name) for name in names]

@@ -3,15 +3,30 @@
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 
+from sqlalchemy import bindparam, select
+
 from casework.auth.callers import SYSTEM, Caller
 from casework.backlog.rows import Entry, Fault
 from casework.change import Change, Command, Needs
-from casework.errors import Refusal, invalid
-from casework.policy import holds
+from casework.errors import Refusal, SetupError, invalid
+from casework.policy import built_in_policy, holds
+from casework.store.dialect import Database, Statement
+from casework.store.tables.records import policies
 from casework.store.writer import BATCH, Writer
 from casework.tasks.creation import CreateTask, open_task, with_application
 from casework.tasks.model import Task
 from casework.tasks.routing import application_of, facts_of
+
+_OTHER_POLICY = Statement(select(policies.c.id).where(policies.c.id != bindparam("id")))
+
+
+async def check_uses_built_in_policy(db: Database) -> None:
+    """A shell that lacks the server's setting would give every case another office's queues and deadlines."""
+    if await db.fetch(_OTHER_POLICY, id=built_in_policy().id):
+        raise SetupError(
+            "This database has been used with a policy file. Set CASEWORK_POLICY as the server has it. "
+            "For the built-in policy, name a file written by `casework policy init`."
+        )
 
 
 class Finding(Enum):

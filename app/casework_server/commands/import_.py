@@ -10,11 +10,12 @@ from pathlib import Path
 import click
 
 from casework.backlog.dates import DateOrder
-from casework.backlog.importing import submit
+from casework.backlog.importing import check_uses_built_in_policy, submit
 from casework.backlog.rows import Entry, Fault, read_entries
 from casework.backlog.sheets import Table, read_table
 from casework.errors import Unavailable
 from casework.service import Service
+from casework_server.databases import open_database
 from casework_server.settings import Settings, from_environment
 from casework_server.wiring import open_service
 
@@ -48,14 +49,20 @@ def command(
     Columns are named as in createTask. Only name is required, and filedAt where a statutory SLA applies.
     If any row has a fault, nothing is imported. A second run skips the rows that are already in.
     """
-    gc.set_threshold(
-        100_000
-    )  # the rows live to the end, and the collector would go over them again and again
+    # The rows live to the end, and the collector would go over them again and again.
+    gc.set_threshold(100_000)
     asyncio.run(_run(read_table(file, sheet, encoding), dry_run, date_order, ignore))
 
 
 async def _run(table: Table, dry_run: bool, order: DateOrder | None, ignored: Sequence[str]) -> None:
-    async with open_service(from_environment(Settings)) as service:
+    settings = from_environment(Settings)
+    if not settings.database_url and not settings.sqlite_path.exists():
+        where = settings.sqlite_path.absolute()
+        click.echo(f"Making a new database, {where}. To use a server's, set CASEWORK_DATA_DIR.", err=True)
+    elif settings.policy is None:
+        async with open_database(settings) as db:
+            await check_uses_built_in_policy(db)
+    async with open_service(settings) as service:
         entries, faults, left_out = read_entries(table, service.policy, order, ignored)
         if left_out:
             click.echo(f"Columns left out, as createTask has no such field: {', '.join(left_out)}", err=True)
