@@ -57,6 +57,18 @@ def test_any_fault_stops_the_whole_import(office):
     assert office.admin().tasks() == []
 
 
+def test_cases_that_would_get_no_statutory_deadline_are_named(shared_office):
+    odd = "A,application_review,Food Stamps,,\n" * 2 + "B,,snap,,2026-08-20\n"
+    result = run_import(shared_office, BACKLOG + odd, "--dry-run")
+    assert result.stdout == "Would import 7 tasks.\n"
+    assert [
+        line.removeprefix("No statutory deadline applies to ") for line in result.stderr.splitlines()
+    ] == [
+        "taskType 'application_review' with programType 'food stamps': 2 rows, from row 6.",
+        "taskType '' with programType 'snap': 1 row, from row 8.",
+    ]
+
+
 def test_an_import_does_not_quietly_use_other_settings_than_the_servers(office):
     path = office.folder / "backlog.csv"
     path.write_text(BACKLOG)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
@@ -14,7 +15,7 @@ from casework.store.dialect import Database, Statement
 from casework.store.tables.records import policies
 from casework.store.writer import BATCH, Writer
 from casework.tasks.creation import CreateTask, open_task, with_application
-from casework.tasks.model import Task
+from casework.tasks.model import REVIEW, Task
 from casework.tasks.routing import application_of, facts_of
 
 _OTHER_POLICY = Statement(select(policies.c.id).where(policies.c.id != bindparam("id")))
@@ -31,6 +32,7 @@ async def check_uses_built_in_policy(db: Database) -> None:
 
 class Finding(Enum):
     NEW = auto()
+    NO_STATUTORY_DEADLINE = auto()  # new too
     ALREADY_IMPORTED = auto()
 
 
@@ -48,37 +50,44 @@ class ImportTask(Command, frozen=True, kw_only=True):
         if change.find_task(self.task_id) is not None:
             return Finding.ALREADY_IMPORTED
         task = self.create.draft(change, self.task_id)
-        if task.filed_at is None:
-            _check_needs_no_filing_date(change, with_application(change, task))
+        informed = with_application(change, task)
+        statutory = _statutory_sla(change, informed)
+        if statutory and informed.filed_at is None:
+            # `createTask` counts from now, which for an old case would be a later deadline than the law's.
+            raise invalid("filedAt", f"filedAt is needed, because the {statutory} deadline counts from it.")
         if not self.check_only:
             open_task(change, task)
-        return Finding.NEW
+        expects_one = task.task_type == REVIEW or task.filed_at is not None
+        return Finding.NEW if statutory or not expects_one else Finding.NO_STATUTORY_DEADLINE
 
 
-def _check_needs_no_filing_date(change: Change, task: Task) -> None:
-    """`createTask` counts from now, which for an old case would be a later deadline than the law's."""
+def _statutory_sla(change: Change, task: Task) -> str | None:
     facts = facts_of(task, application_of(change, task))
     for name, sla in change.policy.slas.items():
-        if (
-            task.filed_at is None
-            and sla.statutory
-            and (name in task.sla_types or (sla.when and holds(sla.when, facts)))
-        ):
-            raise invalid("filedAt", f"filedAt is needed, because the {name} deadline counts from it.")
+        if sla.statutory and (name in task.sla_types or (sla.when and holds(sla.when, facts))):
+            return name
+    return None
+
+
+class Result(NamedTuple):
+    new: list[Entry]  # those that were not imported before
+    faults: list[Fault]
+    without_deadline: list[Entry]  # of the new, those that look as if they should have a statutory one
 
 
 async def submit(
     writer: Writer, entries: Sequence[Entry], check_only: bool, progress: Callable[[int], None]
-) -> tuple[list[Entry], list[Fault]]:
-    """The entries that were not imported before, and the faults."""
-    new, faults = [], []
+) -> Result:
+    new, faults, without_deadline = result = Result([], [], [])
     for start in range(0, len(entries), BATCH):
         batch = entries[start : start + BATCH]
         commands = [ImportTask(task_id=e.task_id, create=e.create, check_only=check_only) for e in batch]
         for entry, outcome in zip(batch, await writer.execute_many(commands, SYSTEM), strict=True):
             if isinstance(outcome, Refusal):
                 faults.append(Fault(entry.row, outcome.field or "name", outcome.message))
-            elif outcome is Finding.NEW:
+            elif outcome is not Finding.ALREADY_IMPORTED:
                 new.append(entry)
+                if outcome is Finding.NO_STATUTORY_DEADLINE:
+                    without_deadline.append(entry)
         progress(len(batch))
-    return new, faults
+    return result

@@ -4,13 +4,15 @@ import asyncio
 import codecs
 import gc
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from casework.backlog.dates import DateOrder
-from casework.backlog.importing import check_uses_built_in_policy, submit
+from casework.backlog.importing import Result, check_uses_built_in_policy, submit
 from casework.backlog.rows import Entry, Fault, read_entries
 from casework.backlog.sheets import Table, read_table
 from casework.errors import Unavailable
@@ -66,11 +68,12 @@ async def _run(table: Table, dry_run: bool, order: DateOrder | None, ignored: Se
         entries, faults, left_out = read_entries(table, service.policy, order, ignored)
         if left_out:
             click.echo(f"Columns left out, as createTask has no such field: {', '.join(left_out)}", err=True)
-        new, refused = await _submit(service, entries, check_only=True)
+        new, refused, without_deadline = await _submit(service, entries, check_only=True)
+        _warn_of(without_deadline)
         _stop_for(faults + refused, "Nothing was imported.")
         if not dry_run:
             try:
-                new, refused = await _submit(service, new, check_only=False)
+                new, refused, _ = await _submit(service, new, check_only=False)
             except Unavailable as error:
                 raise Unavailable(f"{error} Run the same import again to bring in the rest.") from None
             _stop_for(refused, f"The other {len(new):,} new rows were imported.")
@@ -80,12 +83,23 @@ async def _run(table: Table, dry_run: bool, order: DateOrder | None, ignored: Se
     click.echo(summary)
 
 
-async def _submit(
-    service: Service, entries: list[Entry], check_only: bool
-) -> tuple[list[Entry], list[Fault]]:
+async def _submit(service: Service, entries: list[Entry], check_only: bool) -> Result:
     label, hidden = "Checking " if check_only else "Importing", not sys.stderr.isatty()
     with click.progressbar(length=len(entries), label=label, file=sys.stderr, hidden=hidden) as bar:
         return await submit(service.writer, entries, check_only, bar.update)
+
+
+def _warn_of(without_deadline: list[Entry]) -> None:
+    """To the policy, `Food Stamps` is not `snap`, and such a case would never be seen to be late."""
+    kinds = defaultdict(list)
+    for entry in without_deadline:
+        kinds[entry.create.task_type or "", entry.create.program_type or ""].append(entry.row)
+    for (task_type, program), rows in islice(kinds.items(), _FAULTS_SHOWN):
+        kind = f"taskType {task_type!r} with programType {program!r}"
+        click.echo(
+            f"No statutory deadline applies to {kind}: {_count(len(rows), 'row')}, from row {rows[0]}.",
+            err=True,
+        )
 
 
 def _stop_for(faults: list[Fault], consequence: str) -> None:
