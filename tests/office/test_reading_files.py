@@ -1,5 +1,7 @@
 """Files as people save them give the same tasks as a clean one, or a message that names the cause."""
 
+import io
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -152,3 +154,52 @@ def test_a_cell_merged_down_counts_for_each_of_its_rows(read):
     book.active.merge_cells("A1:B1")
     book.active.merge_cells("B3:B4")
     assert [task.program_type for _, task in tasks(read(book))] == ["snap", "snap", None]
+
+
+def workbook(field, value, number_format="General"):
+    book = openpyxl.Workbook()
+    book.active.append(["name", field])
+    book.active.append(["a", value])
+    book.active["B2"].number_format = number_format
+    return book
+
+
+def rewritten(book, *replacements):
+    """As another program would have saved it."""
+    saved, result = io.BytesIO(), io.BytesIO()
+    book.save(saved)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(result, "w") as target:
+        for name in source.namelist():
+            content = source.read(name).replace(b" />", b"/>").replace(b"<v></v>", b"<v/>")
+            for old, new in replacements:
+                content = content.replace(old, new)
+            target.writestr(name, content)
+    return result.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "number_format", "text"),
+    [
+        ("slaDeadline", date(2026, 9, 13), r"[$-x-sysdate]dddd\,\ mmmm\ dd\,\ yyyy", "2026-09-13"),
+        ("slaDeadline", date(2026, 9, 13), r"[$-en-US]d\-mmm\-yy;@", "2026-09-13"),
+        ("slaDeadline", date(2026, 9, 13), "m/d/yy h:mm", "2026-09-13 00:00"),
+        ("subjectId", 12345678, r"000\-00\-0000", "012-34-5678"),
+        ("subjectId", 12345, '"A-"000', "A-12345"),
+        ("subjectId", 1234, "#,##0.00", "1234"),
+        ("description", "one_x000D_\ntwo", "General", '"one\r\ntwo"'),
+    ],
+)
+def test_a_cell_is_read_as_the_sheet_shows_it(read, field, value, number_format, text):
+    assert tasks(read(workbook(field, value, number_format))) == tasks(read(f"name,{field}\na,{text}"))
+
+
+def test_a_formula_counts_only_once_it_has_been_calculated(read):
+    book = workbook("isExpedited", "=1=1")
+    zero, calculated = (b"<v/>", b"<v>0</v>"), (b' fullCalcOnLoad="1"', b"")
+    for content in (book, rewritten(book, zero), rewritten(book, calculated)):
+        assert "Row 2, column isExpedited: '#UNCALCULATED!' is a formula" in faults(read(content))
+    plain = tasks(read("name\na"))
+    assert tasks(read(rewritten(book, zero, calculated))) == plain
+    assert tasks(read(rewritten(book, (b'<c r="B2"', b'<c r="B2" t="str"')))) == plain
+    assert tasks(read(workbook("remarks", "=1=1"))) == plain
+    assert tasks(read(rewritten(book, (b"<v/>", b"<v>1</v>"))))[0][1].is_expedited

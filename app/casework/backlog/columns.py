@@ -36,6 +36,7 @@ LOOKALIKES = {
     "subject_id": "^subject$",
 }
 TIMES_OF_DAY = {"filed_at": time(), "sla_deadline": time(23, 59, 59)}
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that was saved without its result
 
 _KEYWORDS = {"task_type", "subject_type", "program_type", "is_expedited", "sla_types"}
 _NOTHING = {"null", "n/a", "na", "nan", "none", "-", "\N{EN DASH}", "\N{EM DASH}", "\\n"}
@@ -62,6 +63,8 @@ class CellReader:
         """Raises ValueError with the cause, or `Refusal`."""
         if _FORMULA_ERROR.fullmatch(text):
             raise ValueError("is a spreadsheet's error value")
+        if text == UNCALCULATED:
+            raise ValueError("is a formula with no result. Open the workbook in a spreadsheet and save it")
         if field in ("name", "description"):
             return text.replace("\N{NO-BREAK SPACE}", " ")
         if field in _KEYWORDS:

@@ -5,26 +5,32 @@ import io
 import re
 import warnings
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, time
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import openpyxl
 from bs4.dammit import UnicodeDammit
-from openpyxl.styles.numbers import is_datetime
 from openpyxl.utils.cell import coordinate_to_tuple
 
-from casework.backlog.columns import COLUMNS, slug
+from casework.backlog.columns import COLUMNS, UNCALCULATED, slug
 from casework.errors import CaseworkError
 
 MAX_BYTES = 500_000_000  # of a CSV file, or of an xlsx file once unpacked
 _HEADER_WITHIN = 50  # rows
+_NO_HEADER = f"None of the first {_HEADER_WITHIN} rows is a header with a column called name."
+_BOOK = "xl/workbook.xml"
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+# A formula whose result is missing or 0. One that gave text has t="str", even if the text is empty.
+_NO_RESULT = re.compile(
+    rb'<c r="([A-Z]{1,3}\d{1,7})"(?: s="\d+"| t="n")*><f[^<>]*>(?:[^<]*</f>)?(?:<v ?/>|<v>(0?)</v>)?</c>'
+)
+_FORMAT_PART = re.compile(r'\[[^][]*]|"[^"]*"|\\.|.')
 _OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
@@ -68,7 +74,7 @@ def _header(rows: Iterator[list[str]]) -> tuple[int, int]:
 
 def _table(rows: Iterator[list[str]], found: int, place: int) -> Table:
     if not found:
-        raise Unreadable(f"None of the first {_HEADER_WITHIN} rows is a header with a column called name.")
+        raise Unreadable(_NO_HEADER)
     numbered = islice(enumerate(rows, 1), place, None)
     return Table(*next(numbered), numbered)
 
@@ -99,7 +105,8 @@ def _separated(content: bytes, encoding: str | None) -> Table:
 def _workbook(content: bytes, wanted: str | None) -> Table:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
     try:
-        _check_size(sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        _check_size(sum(entry.file_size for entry in archive.infolist()))
         sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
     except Unreadable:
         raise
@@ -113,7 +120,33 @@ def _workbook(content: bytes, wanted: str | None) -> Table:
     if len(tables) > 1:
         names = ", ".join(sheet.title for sheet, _ in tables)
         raise Unreadable(f"Several sheets have a name column: {names}. Choose one with --sheet.")
-    return _table(_unmerged(tables[0][0]), *tables[0][1]) if tables else _table(iter(()), 0, 0)
+    if not tables:
+        raise Unreadable(_NO_HEADER)
+    sheet, header = tables[0]
+    try:
+        # When it streams, openpyxl passes over merges, and gives a formula's result without a word.
+        with sheet._get_source() as source:
+            xml = source.read()
+        is_stale = _BOOK in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(_BOOK)
+    except Exception as error:
+        raise _damaged(error) from None
+    table = _table(_unmerged(_cells(sheet), _MERGE.findall(xml)), *header)
+    # Programs that cannot calculate store nothing, or store 0 and ask the spreadsheet to calculate afresh.
+    uncalculated = [cell.decode() for cell, zero in _NO_RESULT.findall(xml) if is_stale or not zero]
+    return table._replace(rows=_marked(table, uncalculated))
+
+
+def _marked(table: Table, uncalculated: list[str]) -> Iterator[tuple[int, list[str]]]:
+    fields = {place for place, title in enumerate(table.header) if slug(title) in COLUMNS}
+    places = defaultdict(list)
+    for number, column in map(coordinate_to_tuple, uncalculated):
+        if column - 1 in fields:
+            places[number].append(column - 1)
+    for number, row in table.rows:
+        for place in places.get(number, ()):
+            row += [""] * (place + 1 - len(row))
+            row[place] = UNCALCULATED
+        yield number, row
 
 
 def _damaged(error: Exception) -> Unreadable:
@@ -129,16 +162,14 @@ def _cells(sheet: Any) -> Iterator[list[str]]:
         raise _damaged(error) from None
 
 
-def _unmerged(sheet: Any) -> Iterator[list[str]]:
+def _unmerged(rows: Iterator[list[str]], merges: list[tuple[bytes, bytes]]) -> Iterator[list[str]]:
     """A cell merged over several rows shows its value in them all, but holds it only in the first."""
     last_rows: dict[int, dict[int, int]] = defaultdict(dict)
-    # When it streams, openpyxl passes over merges. Damage is reported as the cells are read.
-    with suppress(zipfile.BadZipFile, zlib.error), sheet._get_source() as source:
-        for cells in _MERGE.findall(source.read()):
-            first_row, column = coordinate_to_tuple(cells[0].decode())
-            last_rows[first_row][column - 1] = int(cells[1])
+    for first_cell, last_row in merges:
+        first_row, column = coordinate_to_tuple(first_cell.decode())
+        last_rows[first_row][column - 1] = int(last_row)
     carried: dict[int, tuple[str, int]] = {}
-    for number, row in enumerate(_cells(sheet), 1):
+    for number, row in enumerate(rows, 1):
         carried = {place: held for place, held in carried.items() if number <= held[1]}
         if any(row):
             row += [""] * (max(carried, default=-1) + 1 - len(row))
@@ -152,11 +183,29 @@ def _unmerged(sheet: Any) -> Iterator[list[str]]:
 
 def _shown(cell: Any) -> str:
     value = cell.value
+    if isinstance(value, str):  # openpyxl leaves Excel's spelling of a carriage return as it is
+        return value.replace("_x000D_\n", "\n").replace("_x000D_", "\n")
     if isinstance(value, datetime):
-        is_day = value.time() == time() and is_datetime(cell.number_format.lower()) == "date"
+        is_day = value.time() == time() and {*"hHsS"}.isdisjoint(_format_parts(cell.number_format))
         return (value.date() if is_day else value).isoformat()
     if type(value) in (int, float) and value % 1 == 0:
         if abs(value) >= 1e15:  # a spreadsheet has already dropped the later digits
             return f"{value:E}"
-        return str(int(value)).zfill(len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0)
+        return _masked(str(int(value)), _format_parts(cell.number_format))
     return str(value)
+
+
+@lru_cache(1000)
+def _format_parts(number_format: str) -> tuple[str, ...]:
+    """Single codes, with each locale in brackets, quoted text and escaped character as one part."""
+    return tuple(_FORMAT_PART.findall(number_format))
+
+
+def _masked(number: str, parts: tuple[str, ...]) -> str:
+    """An id in a format such as 000-00-0000 is what the sheet shows, with its zeros and dashes."""
+    if "0" not in parts or any(part[0] not in '0- "\\' for part in parts):
+        return number
+    spare = max(len(number) - parts.count("0"), 0)
+    first, *rest = number[spare:].zfill(parts.count("0"))
+    digits = iter([number[:spare] + first, *rest])
+    return "".join(next(digits) if part == "0" else part.strip('"').removeprefix("\\") for part in parts)
