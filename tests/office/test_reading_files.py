@@ -45,6 +45,8 @@ def faults(reading):
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", " , ")),
         *(CLEAN.replace("\n", ending) for ending in ("\r\n", "\r", ",,\n,,,\n\n")),
+        CLEAN + "\x1a",
+        CLEAN.replace("007", '="007"'),
         "Backlog, September\n\n" + CLEAN + "-----\n" + CLEAN.partition("\n")[0],
         "Name,Task type,PROGRAM_TYPE,Is expedited?,Filed at,Subject ID,Remarks,queueId\n"
         "José,Application Review,SNAP.,Yes,9/13/2026,007,ring first,N/A",
@@ -83,6 +85,10 @@ def test_a_workbook_gives_the_same_task(read):
         ("Wednesday, 2 September 2026 10:00 EDT", "2026-09-02T10:00-04:00"),
         ("Sep 2 2026 10:00 GMT-0700", "2026-09-02T10:00-07:00"),
         ("2026-09-02 10:00 UTC", "2026-09-02T10:00Z"),
+        ("13.09.2026 14.30", "2026-09-13T14:30-04:00"),
+        ("02-SEP-26 02.30.00.000000 PM", "2026-09-02T14:30-04:00"),
+        ("10:00 13.09.26", "2026-09-13T10:00-04:00"),
+        ("2026-09-02 10:00:00.5 -0700", "2026-09-02T10:00:00.5-07:00"),
         ("46267.5", "2026-09-02T12:00-04:00"),
     ],
 )
@@ -91,8 +97,9 @@ def test_dates(read, text, expected):
     assert task.filed_at == datetime.fromisoformat(expected)
 
 
-def test_a_deadline_with_no_time_is_the_end_of_that_day(read):
-    ((_, task),) = tasks(read("name,slaDeadline\na,2026-09-13"))
+@pytest.mark.parametrize("text", ["2026-09-13", "46278", "46278.00"])
+def test_a_deadline_with_no_time_is_the_end_of_that_day(read, text):
+    ((_, task),) = tasks(read(f"name,slaDeadline\na,{text}"))
     assert task.sla_deadline == datetime.fromisoformat("2026-09-13T23:59:59-04:00")
 
 
@@ -100,6 +107,7 @@ def test_day_and_month_are_told_apart_by_the_other_rows_or_by_the_option(read):
     one = "name,filedAt\na,02/09/2026\n"
     assert "--date-order" in faults(read(one))
     assert "--date-order" in faults(read(one + "b,13/09/2026\nc,09/13/2026"))
+    assert "--date-order" in faults(read(one + "b,2026-09-02 14.05.30"))
     assert tasks(read(one + "b,13/09/2026"))[0][1].filed_at.month == 9
     assert tasks(read(one, "mdy"))[0][1].filed_at.month == 2
 
@@ -109,6 +117,11 @@ def test_day_and_month_are_told_apart_by_the_other_rows_or_by_the_option(read):
     [
         ("name,filedAt\na,September 2026", "Row 2, column filedAt: 'September 2026' is not a whole date"),
         ("name,filedAt\na,Sep 2", "is not a whole date"),
+        ("name,filedAt\na,2026-09-05 2026-09-02", "is not a whole date"),
+        ("name,filedAt\na,2026-09-02-04:00", "is not a whole date"),
+        ("name,subjectId\na,1\n\nsubjectId,name\n2,b", "Row 4, column name: This is a header"),
+        ("name\na\n*** End of report ***", "footer"),
+        ("name,subjectId\na,1E+11", "rounded"),
         ("name,filedAt\na,2026-02-30", "no day 30 of month 2"),
         ("name,filedAt\na,26-09-02", "--date-order"),
         ("name,filedAt\na,2026-09-02 10:00 PST", "is in PST"),

@@ -43,7 +43,8 @@ _NOTHING = {"null", "n/a", "na", "nan", "none", "-", "\N{EN DASH}", "\N{EM DASH}
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x", "\N{CHECK MARK}"], True)
 _FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False)
 _FORMULA_ERROR = re.compile(r"#(N/A|(REF|VALUE|DIV/0|NUM|NULL|SPILL)!|NAME\?)")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how reports stop a spreadsheet from dropping leading zeros
 
 
 def _spelling(text: str, known: Iterable[str]) -> str:
@@ -67,6 +68,8 @@ class CellReader:
             raise ValueError("is a formula with no result. Open the workbook in a spreadsheet and save it")
         if field in ("name", "description"):
             return text.replace("\N{NO-BREAK SPACE}", " ")
+        if kept := _KEPT_AS_TEXT.fullmatch(text):
+            text = kept[1].strip()
         if field in _KEYWORDS:
             text = unicodedata.normalize("NFKC", text).rstrip(". ")
         if not text or text.casefold() in _NOTHING:

@@ -20,12 +20,13 @@ from casework.tasks.creation import CreateTask
 
 _FOOTER = re.compile(
     r"((grand|sub) ?)?totals?\W*(\d.*)?|\(?\d+ (rows?|records?)( \w+)?\W*|page \d+ of \d+"
-    r"|(report )?(generated|exported|printed)( on| at|:) ?\d.*",
+    r"|(report )?(generated|exported|printed)( on| at|:) ?\d.*|\W*end of (report|file)\W*",
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[-=_*`~#. ]+")  # a line drawn across the table
 _LAST_COLUMN = 16384
-_INVISIBLE = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
+# With \x1a, the mark that older systems put at the end of a file.
+_INVISIBLE = " \t\r\n\x1a\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
 class Fault(NamedTuple):
@@ -99,11 +100,16 @@ def _texts(table: Table, ignored: set[str], reading: Reading) -> list[tuple[int,
             continue
         if "name" in texts and all(COLUMNS.get(slug(text)) == field for field, text in texts.items()):
             continue  # the header again
+        if "name" in map(str.lower, filled.values()) and len(COLUMNS.keys() & map(slug, filled.values())) > 1:
+            advice = "Import the rows under it as a file of their own."
+            reading.faults.append(Fault(row, "name", f"This is a header with other columns. {advice}"))
+            break  # they would all be read under the wrong names
         for place in filled.keys() - fields.keys():
             others.setdefault(place, row)
         if _FOOTER.fullmatch(texts.get("name", "")):
+            advice = "Delete it or, if it is a task, reword its name."
             reading.faults.append(
-                Fault(row, "name", "This looks like a footer or a row of totals. Delete it.")
+                Fault(row, "name", f"This looks like a footer or a row of totals. {advice}")
             )
         rows.append((row, texts))
     for place, row in sorted(others.items()):
