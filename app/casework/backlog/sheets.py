@@ -122,15 +122,15 @@ def _workbook(content: bytes, wanted: str | None) -> Table:
         raise Unreadable(f"Several sheets have a name column: {names}. Choose one with --sheet.")
     if not tables:
         raise Unreadable(_NO_HEADER)
-    sheet, header = tables[0]
+    chosen: Any = tables[0][0]
     try:
         # When it streams, openpyxl passes over merges, and gives a formula's result without a word.
-        with sheet._get_source() as source:
+        with chosen._get_source() as source:
             xml = source.read()
         is_stale = _BOOK in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read(_BOOK)
     except Exception as error:
         raise _damaged(error) from None
-    table = _table(_unmerged(_cells(sheet), _MERGE.findall(xml)), *header)
+    table = _table(_unmerged(_cells(chosen), _MERGE.findall(xml)), *tables[0][1])
     # Programs that cannot calculate store nothing, or store 0 and ask the spreadsheet to calculate afresh.
     uncalculated = [cell.decode() for cell, zero in _NO_RESULT.findall(xml) if is_stale or not zero]
     return table._replace(rows=_marked(table, uncalculated))
@@ -205,7 +205,7 @@ def _masked(number: str, parts: tuple[str, ...]) -> str:
     """An id in a format such as 000-00-0000 is what the sheet shows, with its zeros and dashes."""
     if "0" not in parts or any(part[0] not in '0- "\\' for part in parts):
         return number
-    spare = max(len(number) - parts.count("0"), 0)
-    first, *rest = number[spare:].zfill(parts.count("0"))
-    digits = iter([number[:spare] + first, *rest])
+    number = number.zfill(parts.count("0"))
+    first = len(number) - parts.count("0") + 1  # the first place takes any digits to spare
+    digits = iter([number[:first], *number[first:]])
     return "".join(next(digits) if part == "0" else part.strip('"').removeprefix("\\") for part in parts)
