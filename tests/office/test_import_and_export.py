@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import moment
 
@@ -102,3 +103,15 @@ def test_export_keeps_formulas_as_text_in_csv_and_values_exact_in_json_lines(off
     first, *rest = office.admin().events()
     exported = lines("events", "--after", first["cursor"])
     assert [{key: event[key] for key in first} for event in exported] == rest
+
+
+def test_an_export_that_cannot_be_made_says_why(shared_office):
+    result = shared_office.run("export", "--queue", "Open")
+    assert (result.stdout, result.stderr) == (
+        "",
+        "Error: There is no queue 'Open'. The queues are: closed, open.\n",
+    )
+    shared_office.run("export", "--queue", "open", check=True)
+    if Path("/dev/full").exists():
+        full = shared_office.run("export", "-o", "/dev/full")
+        assert full.stderr == "Error: Cannot write /dev/full: No space left on device.\n"

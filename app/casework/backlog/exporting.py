@@ -6,11 +6,14 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, TextIO
 
 import msgspec
+from sqlalchemy import select
 
 from casework.backlog.columns import api_name
-from casework.store.dialect import Database
+from casework.errors import invalid
+from casework.store.dialect import Database, Statement
 from casework.store.lists import Order, TaskFilter, TaskList, read_all
 from casework.store.log import EventFilter, read_events
+from casework.store.tables.records import queues
 
 Pages = AsyncIterator[list[list[Any]]]
 
@@ -27,6 +30,13 @@ TASK_COLUMNS = [api_name(field) for field in _TASK_FIELDS]
 EVENT_COLUMNS = ["cursor", *map(api_name, _EVENT_FIELDS)]
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")  # with the full-width signs
+_QUEUES = Statement(select(queues.c.id).order_by(queues.c.id))
+
+
+async def check_known_queue(db: Database, name: str) -> None:
+    """A mistyped name would look like an empty queue. Retired queues still hold finished tasks."""
+    if name not in (known := [row[0] for row in await db.fetch(_QUEUES)]):
+        raise invalid("queue", f"There is no queue {name!r}. The queues are: {', '.join(known)}.")
 
 
 async def task_pages(db: Database, where: TaskFilter) -> Pages:

@@ -2,6 +2,8 @@
 
 import asyncio
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TextIO
@@ -45,6 +47,8 @@ def command(
 
     async def run(stream: TextIO) -> None:
         async with open_database(from_environment(Settings)) as db:
+            if queue is not None:
+                await exporting.check_known_queue(db, queue)
             if what == "tasks":
                 where = TaskFilter(queue_id=queue, status=OPEN if only_open else None)
                 await write(exporting.TASK_COLUMNS, exporting.task_pages(db, where), stream)
@@ -53,19 +57,26 @@ def command(
                 pages = exporting.event_pages(db, EventFilter(queue_id=queue), position)
                 await write(exporting.EVENT_COLUMNS, pages, stream)
 
-    if str(output) == "-" or (output.exists() and not output.is_file()):
-        with click.open_file(output, "wb") as raw:
-            stream = io.TextIOWrapper(raw, "utf-8", newline="", write_through=True)
-            asyncio.run(run(stream))
-            stream.flush()
-        return
     try:
-        # Private, as it holds case data, and under its own name only once it is whole.
-        with TemporaryDirectory(dir=output.parent) as folder:
-            partial = Path(folder, output.name)
-            partial.touch(0o600)
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                asyncio.run(run(file))
-            partial.replace(output)
+        with _opened(output) as stream:
+            asyncio.run(run(stream))
+    except BrokenPipeError:  # as with `| head`, which click ends quietly
+        raise
     except OSError as error:
-        raise click.ClickException(f"Cannot write {output}: {error.strerror}.") from None
+        name = "to standard output" if str(output) == "-" else output
+        raise click.ClickException(f"Cannot write {name}: {error.strerror}.") from None
+
+
+@contextmanager
+def _opened(output: Path) -> Iterator[TextIO]:
+    if str(output) == "-" or (output.exists() and not output.is_file()):
+        with click.open_file(output, "wb") as raw, io.TextIOWrapper(raw, "utf-8", newline="") as stream:
+            yield stream
+        return
+    # Private, as it holds case data, and under its own name only once it is whole.
+    with TemporaryDirectory(dir=output.parent) as folder:
+        partial = Path(folder, output.name)
+        partial.touch(0o600)
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        partial.replace(output)
