@@ -32,7 +32,7 @@ async def check_uses_built_in_policy(db: Database) -> None:
 
 class Finding(Enum):
     NEW = auto()
-    NO_STATUTORY_DEADLINE = auto()  # new too
+    NO_STATUTORY_DEADLINE = auto()  # new too; found only when checking
     ALREADY_IMPORTED = auto()
 
 
@@ -51,14 +51,14 @@ class ImportTask(Command, frozen=True, kw_only=True):
             return Finding.ALREADY_IMPORTED
         task = self.create.draft(change, self.task_id)
         informed = with_application(change, task)
-        statutory = _statutory_sla(change, informed)
-        if statutory and informed.filed_at is None:
+        if informed.filed_at is None and (statutory := _statutory_sla(change, informed)):
             # `createTask` counts from now, which for an old case would be a later deadline than the law's.
             raise invalid("filedAt", f"filedAt is needed, because the {statutory} deadline counts from it.")
         if not self.check_only:
             open_task(change, task)
-        expects_one = task.task_type == REVIEW or task.filed_at is not None
-        return Finding.NEW if statutory or not expects_one else Finding.NO_STATUTORY_DEADLINE
+        elif (task.task_type == REVIEW or task.filed_at) and not _statutory_sla(change, informed):
+            return Finding.NO_STATUTORY_DEADLINE
+        return Finding.NEW
 
 
 def _statutory_sla(change: Change, task: Task) -> str | None:

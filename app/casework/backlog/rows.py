@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -54,11 +55,12 @@ def read_entries(table: Table, policy: Policy, order: DateOrder | None, ignored:
     entries, faults, _ = reading = Reading([], [], [])
     rows = _texts(table, {slug(name) for name in ignored}, reading)
     dates = (texts[field] for _, texts in rows for field in TIMES_OF_DAY if field in texts)
-    reader = CellReader(policy, order or order_of(dates))
+    # Most columns hold a few values many times.
+    read = lru_cache(10_000)(CellReader(policy, order or order_of(dict.fromkeys(dates))).read)
     seen, keys = Counter[bytes](), dict[str, int]()
     for row, texts in rows:
         before = len(faults)
-        values = _values(row, texts, reader, faults)
+        values = _values(row, texts, read, faults)
         key = values.pop("idempotency_key", None)
         if key is not None and keys.setdefault(key, row) != row:
             faults.append(Fault(row, "idempotencyKey", f"Row {keys[key]} has the same key."))
@@ -71,11 +73,13 @@ def read_entries(table: Table, policy: Policy, order: DateOrder | None, ignored:
     return reading
 
 
-def _values(row: int, texts: dict[str, str], reader: CellReader, faults: list[Fault]) -> dict[str, Any]:
+def _values(
+    row: int, texts: dict[str, str], read: Callable[[str, str], Any], faults: list[Fault]
+) -> dict[str, Any]:
     values = {}
     for field, text in texts.items():
         try:
-            if (value := reader.read(field, text)) is not None:
+            if (value := read(field, text)) is not None:
                 values[field] = value
         except ValueError as error:
             faults.append(Fault(row, api_name(field), f"{text[:60]!r} {error}."))
