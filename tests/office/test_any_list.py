@@ -121,7 +121,7 @@ async def test_any_list(site, monkeypatch, most, seed):
     chance, filled = random.Random(seed), count()
     async with open_database(seeding.settings_of(site)) as db:
         assert (await search.plan(db, "household"))[0] == search.Search(False, 1)
-        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True)
+        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True, 1)
         for _ in range(200):
             caller, where, order = (
                 chance.choice(CALLERS),

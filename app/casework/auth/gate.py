@@ -114,9 +114,7 @@ class Gate:
         )
 
     def queues_open_to(self, groups: frozenset[str]) -> frozenset[str]:
-        return frozenset(
-            name for name, queue in self._queues.items() if not queue.groups or groups & {*queue.groups}
-        )
+        return frozenset(name for name, queue in self._queues.items() if queue.is_open_to(groups))
 
     def _reports_of(self, caller: Caller) -> frozenset[str]:
         if self._reports_revision != self._directory.revision:

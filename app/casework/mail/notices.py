@@ -76,9 +76,8 @@ def recipients(notice: Notice, directory: Mapping[str, User], queues: Mapping[st
         if holder and (found := reachable(holder, directory.get(holder.supervisor_id or ""))):
             return found
         queue = queues.get(notice.queue_id or "")
-        groups = set(queue.groups if queue else ())
         supervisors = (user for user in directory.values() if Role.SUPERVISOR in user.roles)
-        return reachable(*(user for user in supervisors if not groups or groups.intersection(user.groups)))
+        return reachable(*(user for user in supervisors if queue is None or queue.is_open_to(user.groups)))
     if notice.assigned_to_id is not None:
         return reachable(holder)
     members = (user for user in directory.values() if notice.group in user.groups)

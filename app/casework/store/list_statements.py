@@ -85,17 +85,17 @@ def page_statement(shape: Shape, order: Order, bounds: tuple[Bound, ...], backwa
         part.where & rest for part in ranges(shape, by_age) for rest in (long if part.is_long else short)
     ] or [false()]
     if shape.search.checked:
-        if shape.uses_bins:
+        if shape.binned:
             parts.append(and_(in_bins(shape), *(bound.admits(key, seeks=False) for bound in bounds)))
         # Checked after the merge, or each range would be read until it had a match. A filter keeps the order.
         rows = merged([select(*key).where(part) for part in parts], key, descending, _NO_LIMIT).subquery()
-        page = select(rows).where(shape.search.admits(rows.c.id)).limit(LIMIT).subquery()
+        page = select(rows).where(shape.search.check(rows.c.id)).limit(LIMIT).subquery()
     elif "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
         # An inbox returns about every row that it reads.
         return Statement(merged([select(t.doc, *key).where(part) for part in parts], key, descending))
     else:
         streams = [select(*key).where(part) for part in parts]
-        if shape.uses_bins:
+        if shape.binned:
             streams.append(_from_bins(shape, order, bounds, descending))
         page = merged(streams, key, descending).subquery()
     doc = select(t.doc).where(t.id == page.c.id).scalar_subquery()
@@ -106,9 +106,9 @@ def page_statement(shape: Shape, order: Order, bounds: tuple[Bound, ...], backwa
 def count_statement(shape: Shape) -> Statement:
     """One row, of numbers to add up."""
     parts: list[Condition] = [part.where & at_priorities(shape.priorities) for part in ranges(shape)]
-    if shape.uses_bins:
+    if shape.binned:
         parts.append(in_bins(shape))
     counting = select(func.count()).select_from(tasks)
     if shape.search.checked:
-        counting = counting.where(shape.search.admits(t.id))
+        counting = counting.where(shape.search.check(t.id))
     return Statement(select(literal_column("0"), *(counting.where(part).scalar_subquery() for part in parts)))

@@ -14,12 +14,14 @@ from casework.store.ranges import Order, Shape, wanted_bins
 from casework.store.tables.bins import b
 from casework.store.tables.tasks import t
 from casework.store.visibility import OWN_APPROVALS, Scope
-from casework.tasks.model import FINISHED
+from casework.tasks.model import FINISHED, Status
 
 # Past each of these, so many tasks match that reading in order fills a page sooner.
 MOST_BINS = 2000
 MOST_APPROVALS = 2000
-MOST_SORTED = 3500  # tasks in the bins of a search for a word that every task has
+MOST_SORTED = 15_000  # tasks in those bins, for a search that checks words
+
+_FINISHED = sorted(FINISHED)
 
 
 def _at_most(name: str, query: Select[Any]) -> ColumnElement[bool]:
@@ -28,20 +30,26 @@ def _at_most(name: str, query: Select[Any]) -> ColumnElement[bool]:
     return select(func.count()).select_from(rows).scalar_subquery() <= most
 
 
+def _suits_bins(shape: Shape, status: Status) -> ColumnElement[bool] | None:
+    is_filtered = shape.conditions or shape.priorities or shape.scope is Scope.OWN_QUEUES
+    if not (is_filtered and shape.has_casework and status in shape.statuses):
+        return None
+    shape = shape._replace(binned=frozenset({status}))
+    are_few = _at_most("most_bins", select(b.id).where(wanted_bins(shape)))
+    if shape.search.checked:
+        in_them = among_rows(t.bin_id, select(b.id).where(wanted_bins(shape)))
+        return are_few & _at_most("most_sorted", select(t.bin_id).where(in_them))
+    return are_few
+
+
 @lru_cache(1000)
 def _probe(shape: Shape) -> Statement | None:
-    uses_bins = sees_few_approvals = None
-    is_filtered = shape.conditions or shape.priorities or shape.scope is Scope.OWN_QUEUES
-    if is_filtered and shape.has_casework and shape.statuses & FINISHED:
-        bins = select(b.id).where(wanted_bins(shape))
-        uses_bins = _at_most("most_bins", bins)
-        if shape.search.checked:
-            uses_bins &= _at_most("most_sorted", select(t.bin_id).where(among_rows(t.bin_id, bins)))
-    if shape.has_approvals and shape.scope is not Scope.EVERYTHING:
-        sees_few_approvals = _at_most("most_approvals", OWN_APPROVALS)
-    if uses_bins is None and sees_few_approvals is None:
+    tests = [_suits_bins(shape, status) for status in _FINISHED]
+    has_badges = shape.has_approvals and shape.scope is not Scope.EVERYTHING
+    tests.append(_at_most("most_approvals", OWN_APPROVALS) if has_badges else None)
+    if all(test is None for test in tests):
         return None
-    return Statement(select(*(false() if test is None else test for test in (uses_bins, sees_few_approvals))))
+    return Statement(select(*(false() if test is None else test for test in tests)))
 
 
 async def choose_ranges(
@@ -56,7 +64,8 @@ async def choose_ranges(
         probe,
         most_bins=MOST_BINS * (10 if needs_bins else 1),
         most_approvals=MOST_APPROVALS,
-        most_sorted=round(MOST_SORTED / share**0.5),  # a rarer word makes reading in order go further
+        most_sorted=round(MOST_SORTED * max(1, 0.2 / share**0.5)),  # a rarer word is further to read to
         **params,
     )
-    return shape._replace(uses_bins=bool(row[0]), sees_few_approvals=bool(row[1]))
+    binned = frozenset(status for place, status in enumerate(_FINISHED) if row[place])
+    return shape._replace(binned=binned, sees_few_approvals=bool(row[len(_FINISHED)]))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, select, true
 
 from casework.store.dialect import among
-from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
+from casework.store.dialect.reading import Columns, among_rows, contains, is_found, unindexed
 from casework.store.search import Search
 from casework.store.tables.bins import b
 from casework.store.tables.columns import NEVER
@@ -66,7 +66,7 @@ class Shape(NamedTuple):
     priorities: frozenset[int] | None = None
     search: Search = Search()
     # These two are chosen by `planning`.
-    uses_bins: bool = False
+    binned: frozenset[Status] = frozenset()  # the statuses that are read from bins
     sees_few_approvals: bool = False
 
     @property
@@ -123,7 +123,7 @@ def at_priorities(priorities: frozenset[int] | None, column: ColumnElement[int] 
 def wanted_bins(shape: Shape) -> Condition:
     """The bins of the finished tasks that the viewer sees by their queue."""
     return and_(
-        has_status(shape.statuses & FINISHED, b.status),
+        has_status(shape.binned, b.status),
         at_priorities(shape.priorities, b.priority),
         _sees_queue(shape.scope, b),
         b.least_time_given < literal_column(str(NEVER)) if "due_before" in shape.conditions else true(),
@@ -151,7 +151,7 @@ def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
             found += _held_by("viewer_id", shape, is_closed)
     common = [CONDITIONS[name] for name in shape.conditions]
     if shape.search.is_found:
-        common.append(shape.search.admits(t.id))
+        common.append(is_found(t.id))
     found = [part._replace(where=and_(part.where, *common)) for part in found]
     if shape.has_groups:
         found.append(Range(among(t.group_name, "groups") & t.group_name.is_not(None) & t.is_open, False))
@@ -183,7 +183,7 @@ def _held_by(person: str, shape: Shape, where: Condition) -> list[Range]:
 
 def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
     seen, statuses = _sees_queue(shape.scope, t), shape.statuses & OPEN
-    finished = [] if shape.uses_bins else sorted(shape.statuses & FINISHED)
+    finished = sorted((shape.statuses & FINISHED) - shape.binned)
     found = [Range(seen & is_status(status)) for status in finished]
     if shape.only_breached and statuses:
         return [*found, Range(and_(t.is_open, t.is_breached, _only(statuses, OPEN), seen), not by_age)]

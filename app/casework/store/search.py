@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
-from sqlalchemy import ColumnElement, and_, func, select, true
+from sqlalchemy import ColumnElement, and_, func, select
 
 from casework.checks import optional_text
 from casework.errors import invalid
-from casework.store.dialect import Connection, Database, Statement, among
+from casework.store.dialect import Connection, Database, Statement
 from casework.store.dialect.reading import contains, found_by_index, index_query
 from casework.store.tables.search import IS_SAMPLED, task_words, w
 from casework.tasks.model import Task
@@ -30,7 +30,7 @@ _SAMPLE = Statement(select(func.substr(w.words, 1, 1000)).where(IS_SAMPLED).orde
 _SAMPLE_SECONDS = 600
 _samples: WeakKeyDictionary[Database, tuple[float, list[str]]] = WeakKeyDictionary()
 _COMMON = 16  # this many hits in the sample stand for about 8,000 tasks
-MOST_FOUND = 3000  # where the two ways cost about the same
+MOST_FOUND = 5000  # where the two ways cost about the same
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -60,15 +60,13 @@ async def index(tx: Connection, tasks: Iterable[Task], before: dict[str, Task | 
 class Search(NamedTuple):
     """How a search is run, which is all that its SQL depends on."""
 
-    is_found: bool = False  # its tasks' ids are bound as `found`
-    checked: int = 0  # otherwise, how many words are checked task by task
+    is_found: bool = False  # by the index, whose tasks are bound as `found`
+    checked: int = 0  # how many words are checked task by task
 
-    def admits(self, task_id: ColumnElement[str]) -> ColumnElement[bool]:
-        if self.checked:
-            # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the words.
-            has_all = select(and_(*_tests(self.checked))).where(w.task_id == task_id)
-            return has_all.correlate_except(task_words).scalar_subquery().is_(True)
-        return among(task_id, "found") if self.is_found else true()
+    def check(self, task_id: ColumnElement[str]) -> ColumnElement[bool]:
+        # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the words.
+        has_all = select(and_(*_tests(self.checked))).where(w.task_id == task_id)
+        return has_all.correlate_except(task_words).scalar_subquery().is_(True)
 
 
 class Plan(NamedTuple):
@@ -119,7 +117,9 @@ async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
         common = [term for term in terms if term not in rare]
         whole = [term.strip() for term in rare if term.endswith(" ")]
         query = index_query(whole, words[-1] if terms[-1] in rare else None)
-        rows = await db.fetch(_finding(len(common)), limit=MOST_FOUND + 1, **query, **_params(common))
-        if len(rows) <= MOST_FOUND:
-            return Plan(Search(is_found=True), {"found": [row[0] for row in rows]}) if rows else None
+        most = MOST_FOUND * (2 if common else 1)  # checking would pass over the rare word's other tasks too
+        rows = await db.fetch(_finding(len(common)), limit=most + 1, **query, **_params(common))
+        if len(rows) <= most:
+            found = {"found": [row[0] for row in rows]}
+            return Plan(Search(True, len(common)), found | _params(common)) if rows else None
     return checking._replace(share=(with_all + 1) / (len(sample) + 1))

@@ -1,4 +1,4 @@
-"""Sorts finished tasks into bins, and indexes approvals by who may see them."""
+"""Sorts finished tasks into bins, indexes approvals by who may see them, and rekeys SQLite's search."""
 
 import json
 from hashlib import sha256
@@ -52,6 +52,23 @@ _ADDED = {
     ),
 }
 
+# A hit leads straight to its task's row, where it took three look-ups.
+_ROW = "(SELECT rowid FROM tasks WHERE id = new.task_id)"
+_INDEX_WORDS = f"INSERT INTO search_index (rowid, words) VALUES ({_ROW}, new.words)"
+_SQLITE_SEARCH = [
+    "DROP TRIGGER search_insert",
+    "DROP TRIGGER search_update",
+    "DROP TABLE search_keys",
+    "INSERT INTO search_index (search_index) VALUES ('delete-all')",
+    "INSERT INTO search_index (rowid, words)"
+    " SELECT tasks.rowid, words FROM tasks CROSS JOIN task_words ON task_id = id ORDER BY tasks.rowid",
+    f"CREATE TRIGGER search_insert AFTER INSERT ON task_words BEGIN {_INDEX_WORDS}; END",
+    f"""CREATE TRIGGER search_update AFTER UPDATE ON task_words BEGIN
+        INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', {_ROW}, old.words);
+        {_INDEX_WORDS};
+    END""",
+]
+
 
 def upgrade() -> None:
     for name in _REBUILT:
@@ -61,6 +78,9 @@ def upgrade() -> None:
     for name, (columns, where) in (_REBUILT | _ADDED).items():
         op.create_index(name, "tasks", columns.split(), postgresql_where=where, sqlite_where=where)
     op.create_index("viewers_by_badge", "approval_viewers", ["badge", "approval_id"])
+    if op.get_bind().dialect.name == "sqlite":
+        for statement in _SQLITE_SEARCH:
+            op.execute(statement)
 
 
 def _fill_bins() -> None:

@@ -13,9 +13,9 @@ from sqlalchemy import (
     Table,
     bindparam,
     column,
+    func,
     literal_column,
     select,
-    table,
     text,
     true,
     union_all,
@@ -24,6 +24,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.selectable import CompoundSelect
+
+from casework.store.dialect.base import among
 
 LIMIT = bindparam("limit", type_=Integer)
 
@@ -99,16 +101,30 @@ def _either(element: _Either, compiler: SQLCompiler, **options: Any) -> str:
 
 
 def found_by_index(words: Table, *tests: ColumnElement[bool]) -> Select[Any]:
-    """Up to `limit` ids that the full-text index has under `index_query`, whose words pass the tests."""
-    matches = text("words::tsvector @@ CAST(:tsquery AS tsquery)")
-    index = table("search_index", column("rowid"), column("search_index"))
-    keys = table("search_keys", column("number"), column("task_id"))
-    by_fts5 = select(keys.c.task_id).where(
-        index.c.search_index.match(bindparam("fts5_query")), keys.c.number == unindexed(index.c.rowid)
-    )
-    if tests:
-        by_fts5 = by_fts5.where(words.c.task_id == unindexed(keys.c.task_id), *tests)
-    return _Either(select(words.c.task_id).where(matches, *tests).limit(LIMIT), by_fts5.limit(LIMIT))
+    """For `is_found`, up to `limit` tasks that the full-text index has under `index_query`.
+
+    PostgreSQL has their words at hand, so it also leaves out those that fail the tests.
+    """
+    by_gin = select(words.c.task_id).where(text("words::tsvector @@ CAST(:tsquery AS tsquery)"), *tests)
+    by_fts5 = select(column("rowid", Integer)).select_from(func.search_index(bindparam("fts5_query")))
+    return _Either(by_gin.limit(LIMIT), by_fts5.limit(LIMIT))
+
+
+class _Found(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+@compiles(_Found)
+def _found(element: _Found, compiler: SQLCompiler, **options: Any) -> str:
+    task_id: Any = next(iter(element.clauses))
+    key = literal_column("tasks.rowid", Integer) if compiler.dialect.name == "sqlite" else task_id
+    return compiler.process(among(key, "found"), **options)
+
+
+def is_found(task_id: ColumnElement[str]) -> ColumnElement[bool]:
+    """The task is among those from `found_by_index`, bound as `found`."""
+    return _Found(task_id, task_id).as_comparison(1, 2)
 
 
 def index_query(words: list[str], prefix: str | None) -> dict[str, str]:

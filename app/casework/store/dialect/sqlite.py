@@ -3,11 +3,12 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
-from time import monotonic
+from time import monotonic, thread_time
 from typing import Any
+from weakref import WeakSet
 
 import msgspec
 from sqlalchemy import Column, Table, bindparam, update
@@ -104,6 +105,7 @@ class Sqlite(Database):
         self._reader.set_progress_handler(lambda: monotonic() > self._give_up_at, 5000)
         self._scanning = asyncio.Semaphore(3)
         self._scanners: list[sqlite3.Connection] = []
+        self._slow: WeakSet[Statement] = WeakSet()  # when last run, so not worth trying on the event loop
 
     def _connect(self, wait: float) -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -117,13 +119,13 @@ class Sqlite(Database):
         return connection
 
     async def fetch(self, statement: Statement, **params: Any) -> Sequence[Row]:
-        self._give_up_at = monotonic() + _INLINE_SECONDS
-        try:
-            rows = self._reader.execute(*_bind(statement, params)).fetchall()
-        except sqlite3.OperationalError:
-            return await self.scan(statement, **params)
-        self.statement_count += 1
-        return rows
+        if statement not in self._slow:
+            self._give_up_at = monotonic() + _INLINE_SECONDS
+            with suppress(sqlite3.OperationalError):
+                rows = self._reader.execute(*_bind(statement, params)).fetchall()
+                self.statement_count += 1
+                return rows
+        return await self.scan(statement, **params)
 
     async def scan(self, statement: Statement, **params: Any) -> Sequence[Row]:
         def read(sql: str, values: list[Any]) -> Sequence[Row]:
@@ -131,10 +133,13 @@ class Sqlite(Database):
                 connection = self._scanners.pop()  # the last one used, whose cache is warm
             except IndexError:
                 connection = self._connect(wait=LOCK_SECONDS)
+            started = thread_time()
             try:
                 return connection.execute(sql, values).fetchall()
             finally:
                 self._scanners.append(connection)
+                is_slow = thread_time() - started > _INLINE_SECONDS
+                (self._slow.add if is_slow else self._slow.discard)(statement)
 
         self.statement_count += 1
         try:

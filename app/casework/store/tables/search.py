@@ -1,6 +1,7 @@
 """The words of each task, apart from its row so that actions never rewrite them.
 
-Migration 0001 puts each database's own full-text index on this table.
+The migrations put each database's own full-text index on this table. SQLite's knows a task by its row number
+in `tasks`. No task is ever deleted, so those have no gaps, and a VACUUM or a dump gives each its own again.
 """
 
 from sqlalchemy import BigInteger, Column, Table, Text, literal_column
