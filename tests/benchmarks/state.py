@@ -4,15 +4,16 @@ It has 24 queues of very different sizes, 30 task types of which some were retir
 programs, every priority, and an approval for every twentieth task.
 """
 
+import asyncio
 import random
-from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from benchmarks import seeding
 from casework.approvals.commands import DecideApproval, RequestApproval
 from casework.approvals.model import Actor, Decision, Step
 from casework.auth.callers import Caller, Role
-from casework.errors import Refusal
 from casework.tasks.model import REVIEW
 
 QUEUES = ["snap-intake", "general-intake", *(f"county-{n:02}" for n in range(3, 25))]
@@ -51,24 +52,33 @@ def cases(count):
 
 
 async def add_approvals(service, count):
-    """Through the write path, so they are all new. Nine in ten are decided."""
+    """Through the write path, a day's worth at a time over two years. The newest tenth are undecided."""
     chance, partner = random.Random(3), Caller(PARTNER, frozenset({Role.SYSTEM}))
-    approvers = [uneven(chance, APPROVERS, 1) for _ in range(count)]
-    requests = [
-        RequestApproval(
-            title=f"Payment to the {chance.choice(seeding.SURNAMES)} household",
-            steps=(Step("one", (Actor(user=approver),)),),
-        )
-        for approver in approvers
-    ]
-    decisions = defaultdict(list)
-    for approval in await service.writer.execute_many(requests, partner):
-        if chance.random() < 0.9:
-            (seat,) = approval.seats
-            decisions[seat.user_id].append(DecideApproval(id=seat.task_id, decision=Decision.APPROVE))
-    for approver, commands in decisions.items():
-        results = await service.writer.execute_many(commands, Caller(approver, frozenset({Role.CASE_WORKER})))
-        assert not any(isinstance(result, Refusal) for result in results)
+    writer, today, days = service.writer, datetime.now(UTC), min(730, count // 10)
+    for age in reversed(range(days)):
+        writer = replace(writer, clock=StoppedClock(today - timedelta(days=age * 730 / days)))
+        requests = [
+            RequestApproval(
+                title=f"Payment to the {chance.choice(seeding.SURNAMES)} household",
+                steps=(Step("one", (Actor(user=uneven(chance, APPROVERS, 1)),)),),
+            )
+            for _ in range(count // days)
+        ]
+        seats = [approval.seats[0] for approval in await writer.execute_many(requests, partner)]
+        if age >= days / 10:
+            await asyncio.gather(*(approve(writer, seat) for seat in seats))
+
+
+def approve(writer, seat):
+    approver = Caller(seat.user_id, frozenset({Role.CASE_WORKER}))
+    return writer.execute(DecideApproval(id=seat.task_id, decision=Decision.APPROVE), approver)
+
+
+class StoppedClock(NamedTuple):
+    time: datetime
+
+    async def read(self, _):
+        return self.time
 
 
 STATE = seeding.Agency("state-", POLICY, cases, lambda service, tasks: add_approvals(service, tasks // 20))

@@ -63,7 +63,10 @@ def any_filter(chance, tasks):
         "assigned_to_id": chance.choice(WORKERS),
         "subject_id": task.subject_id,
         "task_type": task.task_type,
-        "search": chance.choice(["household", "verify inc", "identity sn", task.name[:-12], task.subject_id]),
+        "search": chance.choice(
+            ["household", "verify inc", "identity sn", task.name[:-12], task.subject_id, "a00001", "a0000"]
+            + [f"{task.subject_id} {prefix}" for prefix in ("house", "a", "i")]
+        ),
         "due_before": (task.next_deadline or task.created_at) + timedelta(days=chance.choice([0, 1, 9])),
         "is_breached": chance.random() < 0.5,
         "is_expedited": chance.random() < 0.5,
@@ -121,7 +124,8 @@ async def test_any_list(site, monkeypatch, most, seed):
     chance, filled = random.Random(seed), count()
     async with open_database(seeding.settings_of(site)) as db:
         assert (await search.plan(db, "household"))[0] == search.Search(False, 1)
-        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True, 1)
+        assert (await search.plan(db, "household A0000001"))[0] == search.Search(True, 0)
+        assert (await search.plan(db, "A0000001 house"))[0] == search.Search(True, 1)
         for _ in range(200):
             caller, where, order = (
                 chance.choice(CALLERS),

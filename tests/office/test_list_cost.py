@@ -11,6 +11,7 @@ from casework.auth.callers import Caller, Role
 from casework.store import lists
 from casework.store.dialect import Statement
 from casework.store.lists import Order, TaskFilter
+from casework.tasks.model import OPEN
 from casework_server.databases import open_database
 
 TASKS = 5000
@@ -62,3 +63,12 @@ async def test_a_page_reads_a_small_part_of_the_tasks(site):
                 async with db.transaction() as tx:
                     for after in (None, *map(lists.cursor_of, page[-1:])):
                         assert await entries_read(site, tx, tasks, after) < TASKS / 5, (upkeep, tasks, after)
+
+
+async def test_a_small_queue_is_read_without_the_other_open_tasks(deploy):
+    site = deploy(policy=seeding.POLICY, servers=0)
+    seeding.seed(site, seeding.office(TASKS, TASKS))
+    filters = [TaskFilter(status=OPEN, program=program) for program in (None, "unheard of")]
+    async with open_database(seeding.settings_of(site)) as db, db.transaction() as tx:
+        for where, order in product(filters, (Order.URGENCY, Order.DEADLINE)):
+            assert await entries_read(site, tx, lists.task_list(WORKER, where, order), None) < TASKS / 5

@@ -62,3 +62,21 @@ def test_an_edit_changes_what_is_found_in_a_live_list(office):
         sam.do("update", task, name="Birch")
         assert live.next() == {"ids": [task["id"]]}
     assert sam.tasks("id", search="alder") == []
+
+
+def test_a_prefix_finds_every_word_that_it_starts(office):
+    intake = office.system()
+    intake.create(name="Maple")
+    for count in range(1, 24):  # SQLite spells out a prefix of up to 20 words
+        intake.create(name=f"Oak larch{'éz9ж'[count % 4]}{count}")
+        assert [len(intake.tasks("id", search=text)) for text in ("larch", "oak larch")] == [count, count]
+
+
+@pytest.mark.only("sqlite")
+def test_a_vacuum_leaves_each_word_with_its_task(office):
+    sam = office.supervisor()
+    tasks = [sam.create(name=name) for name in ("Alder", "Birch", "Cedar")]
+    sam.do("claim", tasks[0])
+    office.sql("VACUUM")
+    for task in tasks:
+        assert sam.tasks("id", search=task["name"]) == [{"id": task["id"]}]

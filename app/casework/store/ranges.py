@@ -11,7 +11,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, select, true
 
 from casework.store.dialect import among
-from casework.store.dialect.reading import Columns, among_rows, contains, is_found, unindexed
+from casework.store.dialect.full_text import is_found
+from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
 from casework.store.search import Search
 from casework.store.tables.bins import b
 from casework.store.tables.columns import NEVER

@@ -20,7 +20,8 @@ from sqlalchemy import ColumnElement, and_, func, select
 from casework.checks import optional_text
 from casework.errors import invalid
 from casework.store.dialect import Connection, Database, Statement
-from casework.store.dialect.reading import contains, found_by_index, index_query
+from casework.store.dialect.full_text import found_by_index, index_query
+from casework.store.dialect.reading import contains
 from casework.store.tables.search import IS_SAMPLED, task_words, w
 from casework.tasks.model import Task
 
@@ -30,7 +31,7 @@ _SAMPLE = Statement(select(func.substr(w.words, 1, 1000)).where(IS_SAMPLED).orde
 _SAMPLE_SECONDS = 600
 _samples: WeakKeyDictionary[Database, tuple[float, list[str]]] = WeakKeyDictionary()
 _COMMON = 16  # this many hits in the sample stand for about 8,000 tasks
-MOST_FOUND = 5000  # where the two ways cost about the same
+MOST_FOUND = 4000  # where the two ways cost about the same
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -97,6 +98,12 @@ async def _sample(db: Database) -> list[str]:
     return sample
 
 
+def _hits(sample: list[str], terms: list[str]) -> int:
+    for term in terms:
+        sample = [words for words in sample if term in words]
+    return len(sample)
+
+
 async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
     """None if nothing can match. The last word may be the start of a longer one."""
     optional_text("search", text, 500)
@@ -105,21 +112,19 @@ async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
         return None if text.strip() else Plan()
     if len(words) > MAX_WORDS:
         raise invalid("search", f"A search has at most {MAX_WORDS} words.")
-    terms = [*(f" {word} " for word in dict.fromkeys(words[:-1])), f" {words[-1]}"]
+    whole, prefix = list(dict.fromkeys(words[:-1])), words[-1]
+    terms = [*(f" {word} " for word in whole), f" {prefix}"]
     checking = Plan(Search(checked=len(terms)), _params(terms))
     if among_few:
         return checking
     sample = await _sample(db)
-    hits = {term: {place for place, text in enumerate(sample) if term in text} for term in terms}
-    with_all = len(set.intersection(*hits.values()))
+    with_whole, with_all, with_prefix = (_hits(sample, some) for some in (terms[:-1], terms, terms[-1:]))
     if with_all < _COMMON:
-        rare = [term for term in terms if len(hits[term]) < _COMMON] or terms
-        common = [term for term in terms if term not in rare]
-        whole = [term.strip() for term in rare if term.endswith(" ")]
-        query = index_query(whole, words[-1] if terms[-1] in rare else None)
-        most = MOST_FOUND * (2 if common else 1)  # checking would pass over the rare word's other tasks too
-        rows = await db.fetch(_finding(len(common)), limit=most + 1, **query, **_params(common))
-        if len(rows) <= most:
+        # Beside rare words, a common prefix costs less to check than to look up.
+        checked = terms[-1:] if whole and with_whole < _COMMON <= with_prefix else []
+        params = index_query(whole, prefix, needs_prefix=not checked) | _params(checked)
+        rows = await db.fetch(_finding(len(checked)), limit=MOST_FOUND + 1, **params)
+        if len(rows) <= MOST_FOUND:
             found = {"found": [row[0] for row in rows]}
-            return Plan(Search(True, len(common)), found | _params(common)) if rows else None
+            return Plan(Search(True, len(checked)), found | _params(checked)) if rows else None
     return checking._replace(share=(with_all + 1) / (len(sample) + 1))

@@ -62,6 +62,7 @@ _SQLITE_SEARCH = [
     "INSERT INTO search_index (search_index) VALUES ('delete-all')",
     "INSERT INTO search_index (rowid, words)"
     " SELECT tasks.rowid, words FROM tasks CROSS JOIN task_words ON task_id = id ORDER BY tasks.rowid",
+    "CREATE VIRTUAL TABLE search_terms USING fts5vocab(search_index, instance)",
     f"CREATE TRIGGER search_insert AFTER INSERT ON task_words BEGIN {_INDEX_WORDS}; END",
     f"""CREATE TRIGGER search_update AFTER UPDATE ON task_words BEGIN
         INSERT INTO search_index (search_index, rowid, words) VALUES ('delete', {_ROW}, old.words);

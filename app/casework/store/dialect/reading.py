@@ -1,4 +1,4 @@
-"""SQL for lists and search that each database spells in its own way."""
+"""SQL for lists that each database spells in its own way."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -12,11 +12,8 @@ from sqlalchemy import (
     String,
     Table,
     bindparam,
-    column,
-    func,
     literal_column,
     select,
-    text,
     true,
     union_all,
 )
@@ -24,8 +21,6 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.sql.selectable import CompoundSelect
-
-from casework.store.dialect.base import among
 
 LIMIT = bindparam("limit", type_=Integer)
 
@@ -85,7 +80,7 @@ def contains(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
     return _Contains(column, bindparam(name, type_=String)).as_comparison(1, 2)
 
 
-class _Either(Select[Any]):
+class Either(Select[Any]):
     """One query for PostgreSQL and another, with the same columns, for SQLite."""
 
     inherit_cache = False
@@ -95,44 +90,9 @@ class _Either(Select[Any]):
         self.queries = {"postgresql": on_postgres, "sqlite": on_sqlite}
 
 
-@compiles(_Either)
-def _either(element: _Either, compiler: SQLCompiler, **options: Any) -> str:
+@compiles(Either)
+def _either(element: Either, compiler: SQLCompiler, **options: Any) -> str:
     return compiler.process(element.queries[compiler.dialect.name], **options)
-
-
-def found_by_index(words: Table, *tests: ColumnElement[bool]) -> Select[Any]:
-    """For `is_found`, up to `limit` tasks that the full-text index has under `index_query`.
-
-    PostgreSQL has their words at hand, so it also leaves out those that fail the tests.
-    """
-    by_gin = select(words.c.task_id).where(text("words::tsvector @@ CAST(:tsquery AS tsquery)"), *tests)
-    by_fts5 = select(column("rowid", Integer)).select_from(func.search_index(bindparam("fts5_query")))
-    return _Either(by_gin.limit(LIMIT), by_fts5.limit(LIMIT))
-
-
-class _Found(FunctionElement[bool]):
-    type = Boolean()
-    inherit_cache = True
-
-
-@compiles(_Found)
-def _found(element: _Found, compiler: SQLCompiler, **options: Any) -> str:
-    task_id: Any = next(iter(element.clauses))
-    key = literal_column("tasks.rowid", Integer) if compiler.dialect.name == "sqlite" else task_id
-    return compiler.process(among(key, "found"), **options)
-
-
-def is_found(task_id: ColumnElement[str]) -> ColumnElement[bool]:
-    """The task is among those from `found_by_index`, bound as `found`."""
-    return _Found(task_id, task_id).as_comparison(1, 2)
-
-
-def index_query(words: list[str], prefix: str | None) -> dict[str, str]:
-    """The words must hold only letters and digits."""
-    return {
-        "tsquery": " & ".join([f"'{word}'" for word in words] + [f"'{prefix}':*"] * bool(prefix)),
-        "fts5_query": " ".join([f'"{word}"' for word in words] + [f'"{prefix}"*'] * bool(prefix)),
-    }
 
 
 class Merge(CompoundSelect[Any]):
@@ -177,7 +137,7 @@ def interleaved(
     leaders = first(select(parents).join(head, true()).where(wanted), head.c).subquery()
     rows = beside(leaders, LIMIT)
     joined = stream(parents.c).where(wanted)
-    either = _Either(
+    either = Either(
         first(select(rows).select_from(leaders.join(rows, true())), rows.c),
         first(joined, joined.selected_columns),
     )
