@@ -20,7 +20,9 @@ from casework_workers.webhooks import DeliverWebhooks, Terms
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, *, sandbox: bool | None = None) -> AsyncIterator[Service]:
+async def open_service(
+    settings: Settings, *, sandbox: bool | None = None, dry_run: bool = False
+) -> AsyncIterator[Service]:
     """Only a server gives `sandbox`. Other processes follow the database, and take no tokens."""
     policy = load_policy(settings.policy)
     secret = None if sandbox is None else settings.signing_key()
@@ -35,7 +37,8 @@ async def open_service(settings: Settings, *, sandbox: bool | None = None) -> As
             from casework.feed.wakeups import Wakeups  # redis is large
 
             wakeups = Wakeups(settings.redis_url)
-        service = Service(db, policy, await adopt_policy(db, policy), wakeups, secret, provider)
+        queues = policy.queues if dry_run else await adopt_policy(db, policy)
+        service = Service(db, policy, queues, wakeups, secret, provider)
         if mail.smtp_url:
             service.writer.followers.append(queue_notices)
         async with service.running():

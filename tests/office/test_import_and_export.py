@@ -36,6 +36,16 @@ def test_imported_tasks_get_their_real_deadlines_and_are_never_doubled(office):
     assert len(sam.tasks()) == 5
 
 
+def test_a_dry_run_under_another_policy_leaves_no_trace(office):
+    policy, path = office.folder / "other.toml", office.folder / "backlog.csv"
+    policy.write_text('[[queues]]\nname = "other"\n[[routing]]\nqueue = "other"\n')
+    path.write_text(BACKLOG)
+    stored = "SELECT id FROM queues UNION ALL SELECT id FROM policies ORDER BY id"
+    before = office.sql(stored)
+    office.run("import", path, "--dry-run", env={"CASEWORK_POLICY": str(policy)}, check=True)
+    assert office.sql(stored) == before
+
+
 def test_two_imports_at_once_double_nothing(office):
     path = office.folder / "backlog.csv"
     path.write_text("name\n" + "\n".join(f"Case {n}" for n in range(1200)))

@@ -64,7 +64,7 @@ async def _run(table: Table, dry_run: bool, order: DateOrder | None, ignored: Se
     elif settings.policy is None:
         async with open_database(settings) as db:
             await check_uses_built_in_policy(db)
-    async with open_service(settings) as service:
+    async with open_service(settings, dry_run=dry_run) as service:
         entries, faults, left_out = read_entries(table, service.policy, order, ignored)
         if left_out:
             click.echo(f"Columns left out, as createTask has no such field: {', '.join(left_out)}", err=True)
