@@ -32,6 +32,8 @@ async def upgrade_postgres(url: str) -> None:
         return opened
 
     engine = create_async_engine("postgresql+asyncpg://", async_creator=use_opened, poolclass=NullPool)
-    async with engine.begin() as connection:
+    async with engine.connect() as connection:
         await connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1129534283)")  # one process at a time
         await connection.run_sync(lambda plain: command.upgrade(alembic_config(plain), "head"))
+        await connection.commit()
+        await opened.execute("VACUUM tasks")  # until then, lists must look at every row that was rewritten

@@ -1,5 +1,6 @@
 """A page does not read the finished tasks, or other people's approvals, that it leaves out."""
 
+import asyncio
 from datetime import UTC, datetime, timedelta
 from itertools import count, product
 
@@ -67,7 +68,7 @@ async def test_a_page_reads_a_small_part_of_the_tasks(site):
 
 async def test_a_small_queue_is_read_without_the_other_open_tasks(deploy):
     site = deploy(policy=seeding.POLICY, servers=0)
-    seeding.seed(site, seeding.office(TASKS, TASKS))
+    await asyncio.to_thread(seeding.seed, site, seeding.office(TASKS, TASKS))
     filters = [TaskFilter(status=OPEN, program=program) for program in (None, "unheard of")]
     async with open_database(seeding.settings_of(site)) as db, db.transaction() as tx:
         for where, order in product(filters, (Order.URGENCY, Order.DEADLINE)):

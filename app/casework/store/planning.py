@@ -34,11 +34,12 @@ def _suits_bins(shape: Shape, status: Status) -> ColumnElement[bool] | None:
     is_filtered = shape.conditions or shape.priorities or shape.scope is Scope.OWN_QUEUES
     if not (is_filtered and shape.has_casework and status in shape.statuses):
         return None
-    shape = shape._replace(binned=frozenset({status}))
-    are_few = _at_most("most_bins", select(b.id).where(wanted_bins(shape)))
+    bins = select(b.id).where(wanted_bins(shape._replace(binned=frozenset({status}))))
+    are_few = _at_most("most_bins", bins)
     if shape.search.checked:
-        in_them = among_rows(t.bin_id, select(b.id).where(wanted_bins(shape)))
-        return are_few & _at_most("most_sorted", select(t.bin_id).where(in_them))
+        # In order, or PostgreSQL may make a bitmap of them all before it counts one.
+        in_them = select(t.bin_id).where(among_rows(t.bin_id, bins)).order_by(t.bin_id)
+        return are_few & _at_most("most_sorted", in_them)
     return are_few
 
 

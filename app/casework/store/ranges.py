@@ -192,7 +192,11 @@ def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
         found.append(Range(and_(IS_ADRIFT, _only(statuses, OPEN), seen), not by_age))
         statuses &= {Status.PENDING}
 
-    names = ["queue_id"] if "queue_id" in shape.conditions else queue_params([""] * (shape.queue_count or 0))
+    names = (
+        ["queue_id"] if "queue_id" in shape.conditions else [*queue_params([""] * (shape.queue_count or 0))]
+    )
+    if by_age and len(names) == 1:  # PostgreSQL tests this within the index, before it looks at a row
+        seen = t.queue_id == bindparam(names[0])
     if by_age or not names:
         return found + [Range(seen & is_status(status)) for status in sorted(statuses)]
     return found + [

@@ -69,6 +69,8 @@ _SQLITE_SEARCH = [
         {_INDEX_WORDS};
     END""",
 ]
+# A list need not look at rows that a vacuum has seen. By default, one waits until a fifth have changed.
+_VACUUM_SOONER = "ALTER TABLE tasks SET (autovacuum_vacuum_scale_factor = 0.02)"
 
 
 def upgrade() -> None:
@@ -79,9 +81,8 @@ def upgrade() -> None:
     for name, (columns, where) in (_REBUILT | _ADDED).items():
         op.create_index(name, "tasks", columns.split(), postgresql_where=where, sqlite_where=where)
     op.create_index("viewers_by_badge", "approval_viewers", ["badge", "approval_id"])
-    if op.get_bind().dialect.name == "sqlite":
-        for statement in _SQLITE_SEARCH:
-            op.execute(statement)
+    for statement in {"sqlite": _SQLITE_SEARCH, "postgresql": [_VACUUM_SOONER]}[op.get_bind().dialect.name]:
+        op.execute(statement)
 
 
 def _fill_bins() -> None:
