@@ -64,7 +64,16 @@ def any_filter(chance, tasks):
         "subject_id": task.subject_id,
         "task_type": task.task_type,
         "search": chance.choice(
-            ["household", "verify inc", "identity sn", task.name[:-12], task.subject_id, "a00001", "a0000"]
+            [
+                "household",
+                "verify inc",
+                "identity sn",
+                task.name[:-12],
+                task.subject_id,
+                "a00001",
+                "a0000",
+                "a000001",
+            ]
             + [f"{task.subject_id} {prefix}" for prefix in ("house", "a", "i")]
         ),
         "due_before": (task.next_deadline or task.created_at) + timedelta(days=chance.choice([0, 1, 9])),
@@ -120,6 +129,7 @@ async def test_any_list(site, monkeypatch, most, seed):
     for name in ("MOST_BINS", "MOST_APPROVALS", "MOST_SORTED"):
         monkeypatch.setattr(planning, name, most)
     monkeypatch.setattr(search, "MOST_FOUND", most or 1)
+    monkeypatch.setattr(search, "MOST_SIEVED", most or 120)
     tasks = [decode_task(doc) for (doc,) in site.sql("SELECT doc FROM tasks ORDER BY id")]
     chance, filled = random.Random(seed), count()
     async with open_database(seeding.settings_of(site)) as db:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, Integer, Select, and_, bindparam, false, func, literal_column, select, tuple_
 
 from casework.store.dialect import Statement
+from casework.store.dialect.full_text import FoundKey
 from casework.store.dialect.reading import LIMIT, Columns, in_order, interleaved, unindexed
 from casework.store.paging import merged
 from casework.store.ranges import Condition, Order, Shape, at_priorities, in_bins, ranges, wanted_bins
@@ -84,12 +85,16 @@ def page_statement(shape: Shape, order: Order, bounds: tuple[Bound, ...], backwa
     parts: list[Condition] = [
         part.where & rest for part in ranges(shape, by_age) for rest in (long if part.is_long else short)
     ] or [false()]
-    if shape.search.checked:
+    if shape.search.tests_each:
         if shape.binned:
             parts.append(and_(in_bins(shape), *(bound.admits(key, seeks=False) for bound in bounds)))
-        # Checked after the merge, or each range would be read until it had a match. A filter keeps the order.
-        rows = merged([select(*key).where(part) for part in parts], key, descending, _NO_LIMIT).subquery()
-        page = select(rows).where(shape.search.check(rows.c.id)).limit(LIMIT).subquery()
+        # Tested after the merge, or each range would be read until it had a match. A filter keeps the order.
+        streams = [select(*key, FoundKey(t.id).label("found_key")).where(part) for part in parts]
+        rows = merged(streams, key, descending, _NO_LIMIT).subquery()
+        matches = select(*(rows.c[c.name] for c in key)).where(
+            shape.search.admits(rows.c.id, rows.c.found_key)
+        )
+        page = matches.limit(LIMIT).subquery()
     elif "assigned_to_id" in shape.conditions and shape.statuses <= OPEN and order is Order.URGENCY:
         # An inbox returns about every row that it reads.
         return Statement(merged([select(t.doc, *key).where(part) for part in parts], key, descending))
@@ -108,7 +113,5 @@ def count_statement(shape: Shape) -> Statement:
     parts: list[Condition] = [part.where & at_priorities(shape.priorities) for part in ranges(shape)]
     if shape.binned:
         parts.append(in_bins(shape))
-    counting = select(func.count()).select_from(tasks)
-    if shape.search.checked:
-        counting = counting.where(shape.search.check(t.id))
+    counting = select(func.count()).select_from(tasks).where(shape.search.admits(t.id, FoundKey(t.id)))
     return Statement(select(literal_column("0"), *(counting.where(part).scalar_subquery() for part in parts)))

@@ -56,13 +56,15 @@ def inbox(caller: Caller) -> TaskList:
     return TaskList(where, groups=caller.groups if caller.is_staff else frozenset())
 
 
-async def _shape(db: Database, tasks: TaskList) -> tuple[Shape, dict[str, Any]] | None:
+async def _shape(
+    db: Database, tasks: TaskList, reads_all: bool = False
+) -> tuple[Shape, dict[str, Any]] | None:
     """None for a list that nothing can be on."""
     where, viewer = tasks.filter, tasks.viewer
     statuses = frozenset(Status) if where.status is None else where.status
     priorities = None if where.priority is None else where.priority & PRIORITIES
     is_few = where.subject_id is not None or (where.assigned_to_id is not None and statuses <= OPEN)
-    searching = await search.plan(db, where.search or "", is_few)
+    searching = await search.plan(db, where.search or "", is_few, reads_all)
     if not statuses or priorities == frozenset() or searching is None:
         return None
     params = {name: value for name in CONDITIONS if (value := getattr(where, name)) is not None}
@@ -140,7 +142,7 @@ async def read_page(
 
 
 async def count(db: Database, tasks: TaskList) -> int:
-    if (planned := await _shape(db, tasks)) is None:
+    if (planned := await _shape(db, tasks, reads_all=True)) is None:
         return 0
     shape, params = planned
     row: Any = (await db.fetch(count_statement(shape), **params))[0]

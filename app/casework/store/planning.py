@@ -19,7 +19,7 @@ from casework.tasks.model import FINISHED, Status
 # Past each of these, so many tasks match that reading in order fills a page sooner.
 MOST_BINS = 2000
 MOST_APPROVALS = 2000
-MOST_SORTED = 15_000  # tasks in those bins, for a search that checks words
+MOST_SORTED = 15_000  # tasks in those bins, for a search that tests each
 
 _FINISHED = sorted(FINISHED)
 
@@ -36,7 +36,7 @@ def _suits_bins(shape: Shape, status: Status) -> ColumnElement[bool] | None:
         return None
     bins = select(b.id).where(wanted_bins(shape._replace(binned=frozenset({status}))))
     are_few = _at_most("most_bins", bins)
-    if shape.search.checked:
+    if shape.search.tests_each:
         # In order, or PostgreSQL may make a bitmap of them all before it counts one.
         in_them = select(t.bin_id).where(among_rows(t.bin_id, bins)).order_by(t.bin_id)
         return are_few & _at_most("most_sorted", in_them)
@@ -56,7 +56,7 @@ def _probe(shape: Shape) -> Statement | None:
 async def choose_ranges(
     db: Database, shape: Shape, order: Order, share: float, params: dict[str, Any]
 ) -> Shape:
-    """`share` is that of all tasks which pass a search's check."""
+    """`share` is that of all tasks which match the search."""
     if shape.is_narrow or (probe := _probe(shape)) is None:
         return shape
     # Only bins can turn a limit on the deadline into one on age.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, select, true
 
 from casework.store.dialect import among
-from casework.store.dialect.full_text import is_found
+from casework.store.dialect.full_text import FoundKey
 from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
 from casework.store.search import Search
 from casework.store.tables.bins import b
@@ -152,7 +152,7 @@ def ranges(shape: Shape, by_age: bool = False) -> list[Range]:
             found += _held_by("viewer_id", shape, is_closed)
     common = [CONDITIONS[name] for name in shape.conditions]
     if shape.search.is_found:
-        common.append(is_found(t.id))
+        common.append(among(FoundKey(t.id), "found"))
     found = [part._replace(where=and_(part.where, *common)) for part in found]
     if shape.has_groups:
         found.append(Range(among(t.group_name, "groups") & t.group_name.is_not(None) & t.is_open, False))

@@ -1,9 +1,9 @@
 """Full-text search over a task's name, description and subject id.
 
 Text is split into words here, so both databases index the same ones and no query syntax reaches them.
-The index finds a rare word's few tasks, which are then sorted. For a common word that would be most of the
-table, so the list is read in order instead and each task's words are checked. A sample keeps the most common
-words away from the index, which may read all their entries before it gives the first.
+The index finds a rare word's few tasks, which are then sorted. With more, looking at each costs too much, so
+the list is read in order and sieved through what the index found. For a common word the index would give most
+of the table, so each task's words are checked instead. A sample tells a common word from the rest.
 """
 
 import re
@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
-from sqlalchemy import ColumnElement, and_, func, select
+from sqlalchemy import ColumnElement, and_, func, select, true
 
 from casework.checks import optional_text
 from casework.errors import invalid
 from casework.store.dialect import Connection, Database, Statement
-from casework.store.dialect.full_text import found_by_index, index_query
+from casework.store.dialect.full_text import found_by_index, index_query, sieve
 from casework.store.dialect.reading import contains
 from casework.store.tables.search import IS_SAMPLED, task_words, w
 from casework.tasks.model import Task
@@ -31,7 +31,9 @@ _SAMPLE = Statement(select(func.substr(w.words, 1, 1000)).where(IS_SAMPLED).orde
 _SAMPLE_SECONDS = 600
 _samples: WeakKeyDictionary[Database, tuple[float, list[str]]] = WeakKeyDictionary()
 _COMMON = 16  # this many hits in the sample stand for about 8,000 tasks
-MOST_FOUND = 4000  # where the two ways cost about the same
+# Past each of these, the next way costs less.
+MOST_FOUND = 2500
+MOST_SIEVED = 12_000
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -61,19 +63,27 @@ async def index(tx: Connection, tasks: Iterable[Task], before: dict[str, Task | 
 class Search(NamedTuple):
     """How a search is run, which is all that its SQL depends on."""
 
-    is_found: bool = False  # by the index, whose tasks are bound as `found`
+    is_found: bool = False  # the index's tasks, bound as `found`, are looked up
     checked: int = 0  # how many words are checked task by task
+    is_sieved: bool = False  # tasks read in order are tested against `found`
 
-    def check(self, task_id: ColumnElement[str]) -> ColumnElement[bool]:
-        # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the words.
-        has_all = select(and_(*_tests(self.checked))).where(w.task_id == task_id)
-        return has_all.correlate_except(task_words).scalar_subquery().is_(True)
+    @property
+    def tests_each(self) -> bool:
+        return self.is_sieved or self.checked > 0
+
+    def admits(self, task_id: ColumnElement[str], found_key: ColumnElement[Any]) -> ColumnElement[bool]:
+        tests = [sieve(found_key, "found")] if self.is_sieved else []
+        if self.checked:
+            # A scalar subquery, which PostgreSQL cannot turn into a join that starts from the words.
+            has_all = select(and_(*_tests(self.checked))).where(w.task_id == task_id)
+            tests.append(has_all.correlate_except(task_words).scalar_subquery().is_(True))
+        return and_(true(), *tests)
 
 
 class Plan(NamedTuple):
     search: Search = Search()
     params: Mapping[str, Any] = {}
-    share: float = 1  # roughly, of all tasks, those that pass the check
+    share: float = 1  # roughly, of all tasks, those that match
 
 
 def _tests(count: int) -> list[ColumnElement[bool]]:
@@ -104,7 +114,7 @@ def _hits(sample: list[str], terms: list[str]) -> int:
     return len(sample)
 
 
-async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
+async def plan(db: Database, text: str, among_few: bool = False, reads_all: bool = False) -> Plan | None:
     """None if nothing can match. The last word may be the start of a longer one."""
     optional_text("search", text, 500)
     words = words_of(text)
@@ -114,17 +124,20 @@ async def plan(db: Database, text: str, among_few: bool = False) -> Plan | None:
         raise invalid("search", f"A search has at most {MAX_WORDS} words.")
     whole, prefix = list(dict.fromkeys(words[:-1])), words[-1]
     terms = [*(f" {word} " for word in whole), f" {prefix}"]
-    checking = Plan(Search(checked=len(terms)), _params(terms))
     if among_few:
-        return checking
+        return Plan(Search(checked=len(terms)), _params(terms))
     sample = await _sample(db)
     with_whole, with_all, with_prefix = (_hits(sample, some) for some in (terms[:-1], terms, terms[-1:]))
+    share = (with_all + 1) / (len(sample) + 1)
     if with_all < _COMMON:
         # Beside rare words, a common prefix costs less to check than to look up.
         checked = terms[-1:] if whole and with_whole < _COMMON <= with_prefix else []
         params = index_query(whole, prefix, needs_prefix=not checked) | _params(checked)
-        rows = await db.fetch(_finding(len(checked)), limit=MOST_FOUND + 1, **params)
-        if len(rows) <= MOST_FOUND:
+        rows = await db.fetch(_finding(len(checked)), limit=MOST_SIEVED + 1, **params)
+        if not rows:
+            return None
+        if len(rows) <= MOST_SIEVED:
+            is_found = len(rows) <= MOST_FOUND or reads_all
             found = {"found": [row[0] for row in rows]}
-            return Plan(Search(True, len(checked)), found | _params(checked)) if rows else None
-    return checking._replace(share=(with_all + 1) / (len(sample) + 1))
+            return Plan(Search(is_found, len(checked), not is_found), found | _params(checked), share)
+    return Plan(Search(checked=len(terms)), _params(terms), share)

@@ -3,14 +3,15 @@
 from typing import Any
 
 from sqlalchemy import (
-    Boolean,
+    ARRAY,
     ColumnElement,
     Integer,
     Select,
     Table,
+    Text,
+    bindparam,
     column,
     func,
-    literal_column,
     select,
     text,
 )
@@ -18,7 +19,6 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from casework.store.dialect.base import among
 from casework.store.dialect.reading import LIMIT, Either
 
 # FTS5 reads every entry of a prefix, but can skip through those of a word. So a prefix of up to 20 words is
@@ -40,7 +40,7 @@ _FTS5_QUERY = text("""(
 
 
 def found_by_index(words: Table, *tests: ColumnElement[bool]) -> Select[Any]:
-    """For `is_found`, up to `limit` tasks that the index has under `index_query`.
+    """The `FoundKey` of up to `limit` tasks that the index has under `index_query`.
 
     PostgreSQL has their words at hand, so it also leaves out those that fail the tests.
     """
@@ -60,18 +60,24 @@ def index_query(words: list[str], prefix: str, needs_prefix: bool) -> dict[str, 
     }
 
 
-class _Found(FunctionElement[bool]):
-    type = Boolean()
+class FoundKey(FunctionElement[Any]):
+    """Given a task's id column, what `found_by_index` calls that task."""
+
+    type = Text()
     inherit_cache = True
 
 
-@compiles(_Found)
-def _found(element: _Found, compiler: SQLCompiler, **options: Any) -> str:
-    task_id: Any = next(iter(element.clauses))
-    key = literal_column("tasks.rowid", Integer) if compiler.dialect.name == "sqlite" else task_id
-    return compiler.process(among(key, "found"), **options)
+@compiles(FoundKey)
+def _found_key(element: FoundKey, compiler: SQLCompiler, **options: Any) -> str:
+    return (
+        "tasks.rowid" if compiler.dialect.name == "sqlite" else compiler.process(element.clauses, **options)
+    )
 
 
-def is_found(task_id: ColumnElement[str]) -> ColumnElement[bool]:
-    """The task is among those from `found_by_index`, bound as `found`."""
-    return _Found(task_id, task_id).as_comparison(1, 2)
+def sieve(key: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """`among`, for many rows: PostgreSQL hashes a subquery, but would go through an array for each."""
+    keys = bindparam(name, type_=ARRAY(Text))
+    values = Either(
+        select(func.unnest(keys)), select(column("value", Integer)).select_from(func.json_each(keys))
+    )
+    return key.in_(values).is_(True)
