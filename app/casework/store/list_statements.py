@@ -10,7 +10,8 @@ from casework.store.dialect import Statement
 from casework.store.dialect.full_text import FoundKey
 from casework.store.dialect.reading import LIMIT, Columns, in_order, interleaved, unindexed
 from casework.store.paging import merged
-from casework.store.ranges import Condition, Order, Shape, at_priorities, in_bins, ranges, wanted_bins
+from casework.store.ranges import Condition, at_priorities, in_bins, ranges, wanted_bins
+from casework.store.shapes import Order, Shape
 from casework.store.tables.bins import task_bins
 from casework.store.tables.tasks import URGENCY, t, tasks
 from casework.tasks.model import OPEN, PRIORITIES

@@ -14,8 +14,9 @@ from casework.store import search
 from casework.store.dialect import Database, Statement, among
 from casework.store.list_statements import Bound, count_statement, page_statement
 from casework.store.planning import choose_ranges
-from casework.store.ranges import CONDITIONS, MERGED_QUEUES, Shape, queue_params
-from casework.store.ranges import Order as Order
+from casework.store.ranges import CONDITIONS, MERGED_QUEUES, queue_params
+from casework.store.shapes import Order as Order
+from casework.store.shapes import Shape
 from casework.store.tables.columns import NEVER, micros, program_list
 from casework.store.tables.tasks import URGENCY, decode_task, t
 from casework.store.visibility import Scope, scope_of, viewer_params, visible

@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, Integer, Select, bindparam, false, func, l
 
 from casework.store.dialect import Database, Statement
 from casework.store.dialect.reading import among_rows
-from casework.store.ranges import Order, Shape, wanted_bins
+from casework.store.ranges import wanted_bins
+from casework.store.shapes import Order, Shape
 from casework.store.tables.bins import b
 from casework.store.tables.tasks import t
 from casework.store.visibility import OWN_APPROVALS, Scope

@@ -5,7 +5,6 @@ plan does not depend on statistics, and most are tested on the index's own trail
 """
 
 from collections.abc import Callable, Iterable
-from enum import StrEnum
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, select, true
@@ -13,7 +12,7 @@ from sqlalchemy import ColumnElement, and_, bindparam, literal_column, not_, sel
 from casework.store.dialect import among
 from casework.store.dialect.full_text import FoundKey
 from casework.store.dialect.reading import Columns, among_rows, contains, unindexed
-from casework.store.search import Search
+from casework.store.shapes import Shape
 from casework.store.tables.bins import b
 from casework.store.tables.columns import NEVER
 from casework.store.tables.tasks import IS_ADRIFT, t
@@ -40,57 +39,6 @@ CONDITIONS: dict[str, Condition] = {
     "subject_id": t.subject_id == bindparam("subject_id"),
     "due_before": t.deadline < bindparam("due_before"),
 }
-
-
-class Order(StrEnum):
-    URGENCY = "urgency"
-    DEADLINE = "deadline"
-    OLDEST = "oldest"
-    NEWEST = "newest"
-
-    @property
-    def is_by_age(self) -> bool:
-        return self in (Order.OLDEST, Order.NEWEST)
-
-
-class Shape(NamedTuple):
-    """What a list's SQL depends on."""
-
-    statuses: frozenset[Status]
-    conditions: tuple[str, ...] = ()
-    scope: Scope = Scope.EVERYTHING
-    queue_count: int | None = None  # the viewer's, if few enough to merge; bound by `queue_params`
-    has_groups: bool = False
-    only_breached: bool = False
-    only_unassigned: bool = False
-    only_approvals: bool = False
-    priorities: frozenset[int] | None = None
-    search: Search = Search()
-    # These two are chosen by `planning`.
-    binned: frozenset[Status] = frozenset()  # the statuses that are read from bins
-    sees_few_approvals: bool = False
-
-    @property
-    def is_narrow(self) -> bool:
-        """A search, a subject or a holder leads straight to the few tasks that can be on the list."""
-        return self.search.is_found or not {"subject_id", "assigned_to_id"}.isdisjoint(self.conditions)
-
-    @property
-    def has_casework(self) -> bool:
-        """By its queue. A list of one of the viewer's own queues has no viewer, so any other is closed."""
-        is_closed = self.queue_count == 0 or (
-            self.scope is Scope.OWN_QUEUES and "queue_id" in self.conditions
-        )
-        return not (self.only_approvals or is_closed)
-
-    @property
-    def has_approvals(self) -> bool:
-        """In ranges of their own. An admin's are otherwise read with the casework."""
-        if "queue_id" in self.conditions:
-            return False
-        return self.only_approvals or (
-            self.scope is not Scope.EVERYTHING and "task_type" not in self.conditions
-        )
 
 
 class Range(NamedTuple):
@@ -192,9 +140,8 @@ def _in_queues(shape: Shape, by_age: bool) -> list[Range]:
         found.append(Range(and_(IS_ADRIFT, _only(statuses, OPEN), seen), not by_age))
         statuses &= {Status.PENDING}
 
-    names = (
-        ["queue_id"] if "queue_id" in shape.conditions else [*queue_params([""] * (shape.queue_count or 0))]
-    )
+    own = [f"queue_{place}" for place in range(shape.queue_count or 0)]
+    names = ["queue_id"] if "queue_id" in shape.conditions else own
     if by_age and len(names) == 1:  # PostgreSQL tests this within the index, before it looks at a row
         seen = t.queue_id == bindparam(names[0])
     if by_age or not names:

@@ -115,7 +115,10 @@ def _hits(sample: list[str], terms: list[str]) -> int:
 
 
 async def plan(db: Database, text: str, among_few: bool = False, reads_all: bool = False) -> Plan | None:
-    """None if nothing can match. The last word may be the start of a longer one."""
+    """None if nothing can match. The last word may be the start of a longer one.
+
+    `among_few` is for a list that is short without the search, and `reads_all` for a count.
+    """
     optional_text("search", text, 500)
     words = words_of(text)
     if not words:
