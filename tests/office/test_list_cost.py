@@ -48,6 +48,7 @@ async def entries_read(site, tx, tasks, after):
         await lists.read_page(tx, tasks, 3, after)
         return (await tx.fetch(_READ))[0][0] - before
     steps = count()
+    await lists.read_page(tx, tasks, 3, after)  # newer versions would count preparing it too
     # SQLite counts instructions, of which passing over an entry takes about five.
     tx._connection.set_progress_handler(lambda: next(steps) < 0, 5)
     await lists.read_page(tx, tasks, 3, after)
