@@ -6,6 +6,7 @@ One client sends one request at a time to a real server. Seeding a million takes
 each database; `--cache` keeps the result for the next run.
 """
 
+import csv
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import click
+import openpyxl
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -161,19 +163,30 @@ def run_measured(site, *args):
     return seconds, cpu, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def importing(site, rows=50_000):
-    path = site.folder / "backlog.csv"
-    with path.open("w", encoding="utf-8") as file:
-        file.write("name,description,subjectId,taskType,programType,filedAt\n")
-        for n, case in enumerate(office(rows, rows)):
-            filed = f"{NOW - timedelta(days=n % 20):%F}"
-            file.write(
-                f"{case.name},{case.description},B{n},{case.story.task_type},{case.story.program},{filed}\n"
-            )
-    ((before,),) = site.sql("SELECT count(*) FROM tasks")
-    seconds, cpu, peak = run_measured(site, "import", path)
-    assert site.sql("SELECT count(*) FROM tasks") == [(before + rows,)]
-    click.echo(f"  import of {rows:,} rows: {rows / seconds:,.0f} rows/s, {cpu:.1f} s of CPU, {peak:.0f} MiB")
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def write_xlsx(path, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+
+
+def importing(site, count=50_000):
+    for kind, write in (("csv", write_csv), ("xlsx", write_xlsx)):
+        rows = [["name", "description", "subjectId", "taskType", "programType", "filedAt"]]
+        for n, (story, name, description, *_) in enumerate(office(count, count)):
+            filed = (NOW - timedelta(days=n % 20)).date()
+            rows.append([name, description, f"{kind}{n}", story.task_type, story.program, filed])
+        write(path := site.folder / f"backlog.{kind}", rows)
+        ((before,),) = site.sql("SELECT count(*) FROM tasks")
+        seconds, cpu, peak = run_measured(site, "import", path)
+        assert site.sql("SELECT count(*) FROM tasks") == [(before + count,)]
+        speed = f"{count / seconds:,.0f} rows/s, {cpu:.1f} s of CPU, {peak:.0f} MiB"
+        click.echo(f"  import of {count:,} {kind} rows: {speed}")
 
 
 def exporting(site):
