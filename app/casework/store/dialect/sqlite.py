@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from time import monotonic, thread_time
 from typing import Any
@@ -20,6 +21,7 @@ from casework.store.dialect.base import LOCK_SECONDS, Connection, Database, Row,
 _DIALECT = dialect()
 _OLDEST = (3, 35)  # for RETURNING
 _INLINE_SECONDS = 0.005  # a read that outlasts this is started again in a thread
+_ROWS_AT_ONCE = 100
 _OUTAGES = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
@@ -37,9 +39,10 @@ def _translated(error: sqlite3.OperationalError) -> Exception:
 
 
 @cache
-def _insert(table: Table, replace: bool) -> str:
+def _insert(table: Table, replace: bool, count: int) -> str:
     names = table.columns.keys()
-    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+    row = f"({', '.join('?' * len(names))})"
+    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES {', '.join([row] * count)}"
     return sql + overwrite_clause(table) if replace else sql
 
 
@@ -72,7 +75,12 @@ class _Transaction(Connection):
     async def put(self, table: Table, rows: Sequence[Sequence[Any]], *, replace: bool = True) -> None:
         if rows:
             self._database.statement_count += 1
-            self._connection.executemany(_insert(table, replace), rows)
+            # The full-text index writes out what it gathered after each statement, so each has many rows.
+            whole = len(rows) - len(rows) % _ROWS_AT_ONCE
+            chunks = ([*chain(*rows[at : at + _ROWS_AT_ONCE])] for at in range(0, whole, _ROWS_AT_ONCE))
+            if whole:
+                self._connection.executemany(_insert(table, replace, _ROWS_AT_ONCE), chunks)
+            self._connection.executemany(_insert(table, replace, 1), rows[whole:])
 
     async def append(self, table: Table, rows: Sequence[Sequence[Any]], counter: Column[int]) -> None:
         if rows:
