@@ -52,7 +52,7 @@ _ADDED = {
     ),
 }
 
-# A hit leads straight to its task's row, where it took three look-ups.
+# So that a hit leads straight to its task's row.
 _ROW = "(SELECT rowid FROM tasks WHERE id = new.task_id)"
 _INDEX_WORDS = f"INSERT INTO search_index (rowid, words) VALUES ({_ROW}, new.words)"
 _SQLITE_SEARCH = [
